@@ -1,0 +1,56 @@
+//! Everything that can go wrong, each fault with the value that caused it.
+//!
+//! Fields count rows and columns from zero; messages count them from one.
+
+#![allow(missing_docs, reason = "each variant's message is its documentation")]
+
+mod conformal;
+mod cost;
+mod data;
+mod pipeline;
+mod problem;
+
+pub use conformal::ConformalError;
+pub use cost::CostError;
+pub use data::DataError;
+pub use pipeline::PipelineError;
+pub use problem::ProblemError;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Any failure of this crate.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("there are no rows")]
+    NoRows,
+    #[error("there are {rows} rows but {found} targets")]
+    TargetCount { rows: usize, found: usize },
+    #[error("there are {rows} rows but {found} weights")]
+    WeightCount { rows: usize, found: usize },
+    #[error("expected {expected} features but found {found}")]
+    Width { expected: usize, found: usize },
+    #[error("row {}, column {} is {value}; features must be finite", row + 1, column + 1)]
+    NotFinite { row: usize, column: usize, value: f64 },
+    #[error("the target of row {} is {value}; targets must be finite", row + 1)]
+    Target { row: usize, value: f64 },
+    #[error("the weight of row {} is {value}; weights must be finite and not negative", row + 1)]
+    Weight { row: usize, value: f64 },
+    #[error("every weight is zero")]
+    ZeroWeights,
+    #[error("sparse row {} has bounds or columns that are out of order or out of range", row + 1)]
+    SparseLayout { row: usize },
+    #[error("cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Data(#[from] DataError),
+    #[error(transparent)]
+    Cost(#[from] CostError),
+    #[error(transparent)]
+    Problem(#[from] ProblemError),
+    #[error(transparent)]
+    Conformal(#[from] ConformalError),
+    #[error(transparent)]
+    Pipeline(#[from] PipelineError),
+}

@@ -1,0 +1,372 @@
+//! One type for dense and sparse rows, so that nothing above it is written twice.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+
+use super::simd::dispatch;
+use super::{dense, parallel};
+use crate::error::{Error, Result};
+
+/// Rows of features, dense or sparse, borrowed or owned.
+///
+/// It converts from an `ndarray` array or view, without a copy if that is in row-major order.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Matrix<'a> {
+    rows: usize,
+    columns: usize,
+    values: Cow<'a, [f64]>,
+    pattern: Option<Pattern<'a>>,
+}
+
+/// Where the stored values of a sparse matrix stand.
+#[derive(Debug, Clone, PartialEq)]
+struct Pattern<'a> {
+    starts: Cow<'a, [usize]>,
+    columns: Cow<'a, [u32]>,
+}
+
+/// One row of a [`Matrix`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Row<'a> {
+    /// Every value.
+    Dense(&'a [f64]),
+    /// The stored values, after their columns in rising order.
+    Sparse(&'a [u32], &'a [f64]),
+}
+
+impl<'a> Row<'a> {
+    /// The stored values, each after its column.
+    pub fn entries(self) -> impl Iterator<Item = (usize, f64)> + 'a {
+        let (columns, values) = match self {
+            Row::Dense(values) => (None, values),
+            Row::Sparse(columns, values) => (Some(columns), values),
+        };
+        let column = move |k: usize| columns.map_or(k, |columns| columns[k] as usize);
+        values.iter().enumerate().map(move |(k, &value)| (column(k), value))
+    }
+}
+
+impl<'a> Matrix<'a> {
+    /// A sparse matrix in compressed-row form: row i has `values[starts[i]..starts[i + 1]]`, in
+    /// the columns that `indices` holds at the same places, which must rise along each row.
+    pub fn sparse(
+        columns: usize,
+        starts: impl Into<Cow<'a, [usize]>>,
+        indices: impl Into<Cow<'a, [u32]>>,
+        values: impl Into<Cow<'a, [f64]>>,
+    ) -> Result<Self> {
+        let (starts, indices, values) = (starts.into(), indices.into(), values.into());
+        if indices.len() != values.len()
+            || starts.first() != Some(&0)
+            || starts.last() != Some(&values.len())
+        {
+            return Err(Error::SparseLayout { row: 0 });
+        }
+        let valid = |row: &[u32]| {
+            row.is_sorted_by(|a, b| a < b)
+                && row.last().is_none_or(|&last| (last as usize) < columns)
+        };
+        if let Some(row) =
+            starts.windows(2).position(|ends| !indices.get(ends[0]..ends[1]).is_some_and(valid))
+        {
+            return Err(Error::SparseLayout { row });
+        }
+        let rows = starts.len() - 1;
+        let pattern = Some(Pattern { starts, columns: indices });
+        Ok(Self { rows, columns, values, pattern })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The number of stored values.
+    pub fn entries(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether only some of the values are stored.
+    pub fn is_sparse(&self) -> bool {
+        self.pattern.is_some()
+    }
+
+    /// The same rows, borrowed.
+    pub fn view(&self) -> Matrix<'_> {
+        let pattern = self.pattern.as_ref().map(|pattern| Pattern {
+            starts: Cow::Borrowed(&*pattern.starts),
+            columns: Cow::Borrowed(&*pattern.columns),
+        });
+        Matrix {
+            rows: self.rows,
+            columns: self.columns,
+            values: Cow::Borrowed(&self.values),
+            pattern,
+        }
+    }
+
+    /// Each row in turn.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        (0..self.rows).map(|i| self.row(i))
+    }
+
+    /// The rows as an array, which is a copy only if they are sparse.
+    pub fn to_dense(&self) -> CowArray<'_, f64, Ix2> {
+        let shape = (self.rows, self.columns);
+        if let Some(Ok(view)) = self.as_dense().map(|values| ArrayView2::from_shape(shape, values))
+        {
+            return view.into();
+        }
+        let mut dense = Array2::zeros(shape);
+        for (i, row) in self.iter().enumerate() {
+            row.entries().for_each(|(j, value)| dense[[i, j]] = value);
+        }
+        dense.into()
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, i: usize) -> Row<'_> {
+        match &self.pattern {
+            None => Row::Dense(&self.values[i * self.columns..][..self.columns]),
+            Some(Pattern { starts, columns }) => {
+                let span = starts[i]..starts[i + 1];
+                Row::Sparse(&columns[span.clone()], &self.values[span])
+            }
+        }
+    }
+
+    /// Every value, row after row, unless the matrix is sparse.
+    pub(crate) fn as_dense(&self) -> Option<&[f64]> {
+        self.pattern.is_none().then_some(&self.values)
+    }
+
+    /// The stored values to change, copied first if borrowed; and their columns, if sparse.
+    pub(crate) fn values_mut(&mut self) -> (&mut [f64], Option<&[u32]>) {
+        (self.values.to_mut(), self.pattern.as_ref().map(|pattern| &*pattern.columns))
+    }
+
+    /// A copy of the given rows, in that order.
+    pub(crate) fn select(&self, rows: &[usize]) -> Matrix<'static> {
+        Self::collect(self, rows.iter().map(|&i| self.row(i)))
+    }
+
+    /// A copy of `rows`, which have the width and the storage of this matrix.
+    pub(crate) fn collect<'r>(&self, rows: impl Iterator<Item = Row<'r>>) -> Matrix<'static> {
+        let expected = rows.size_hint().0 * self.entries().div_ceil(self.rows.max(1));
+        let (mut values, mut columns, mut starts) =
+            (Vec::with_capacity(expected), Vec::new(), vec![0]);
+        for row in rows {
+            match row {
+                Row::Dense(row) => values.extend_from_slice(row),
+                Row::Sparse(indices, row) => {
+                    columns.extend_from_slice(indices);
+                    values.extend_from_slice(row);
+                }
+            }
+            starts.push(values.len());
+        }
+        let rows = starts.len() - 1;
+        let pattern =
+            self.is_sparse().then(|| Pattern { starts: starts.into(), columns: columns.into() });
+        Matrix { rows, columns: self.columns, values: values.into(), pattern }
+    }
+
+    /// Names the first NaN or infinity, if there is one.
+    pub(crate) fn check_finite(&self) -> Result<()> {
+        if super::vector::dot(&self.values, &self.values).is_finite() {
+            return Ok(());
+        }
+        for (row, entries) in self.iter().enumerate() {
+            if let Some((column, value)) = entries.entries().find(|entry| !entry.1.is_finite()) {
+                return Err(Error::NotFinite { row, column, value });
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a matrix that has not `expected` columns.
+    pub(crate) fn check_width(&self, expected: usize) -> Result<()> {
+        let found = self.columns;
+        if found == expected { Ok(()) } else { Err(Error::Width { expected, found }) }
+    }
+
+    /// How many rows stay in the cache between two products with them.
+    pub(crate) fn block_rows(&self) -> usize {
+        (4096 * self.rows / self.entries().max(1)).clamp(16, 256).next_multiple_of(8)
+    }
+
+    /// How many rows one thread takes in a pass over the matrix.
+    pub(crate) fn part_rows(&self) -> usize {
+        parallel::part_rows(self.rows, self.pass_work(), self.columns)
+    }
+
+    /// The time of one pass over the rows, in multiply-adds of a dense product.
+    pub(crate) fn pass_work(&self) -> usize {
+        self.entries() * if self.is_sparse() { 4 } else { 1 } + 16 * self.rows
+    }
+
+    /// `out[k] = row (first + k) · v`.
+    pub(crate) fn block_product(&self, first: usize, v: &[f64], out: &mut [f64]) {
+        let v = &v[..self.columns];
+        match &self.pattern {
+            None if v.is_empty() => out.fill(0.0),
+            None => dispatch!(|isa| dense::product(isa, &self.values[first * v.len()..], v, out)),
+            Some(Pattern { starts, columns }) => {
+                for (out, ends) in out.iter_mut().zip(starts[first..].windows(2)) {
+                    let entries =
+                        columns[ends[0]..ends[1]].iter().zip(&self.values[ends[0]..ends[1]]);
+                    *out = entries.map(|(&j, value)| value * v[j as usize]).sum();
+                }
+            }
+        }
+    }
+
+    /// `out += Σ u[k] · row (first + k)`.
+    pub(crate) fn add_block_transposed(&self, first: usize, u: &[f64], out: &mut [f64]) {
+        let out = &mut out[..self.columns];
+        match &self.pattern {
+            None if out.is_empty() => {}
+            None => dispatch!(|isa| dense::add_transposed(
+                isa,
+                &self.values[first * out.len()..],
+                u,
+                out
+            )),
+            Some(Pattern { starts, columns }) => {
+                for (factor, ends) in u.iter().zip(starts[first..].windows(2)) {
+                    for (&j, value) in
+                        columns[ends[0]..ends[1]].iter().zip(&self.values[ends[0]..ends[1]])
+                    {
+                        out[j as usize] += factor * value;
+                    }
+                }
+            }
+        }
+    }
+
+    /// X·v.
+    pub(crate) fn product(&self, v: &[f64]) -> Vec<f64> {
+        let (mut out, step) = (vec![0.0; self.rows], self.part_rows());
+        parallel::map(out.chunks_mut(step).enumerate(), |(part, out)| {
+            self.block_product(part * step, v, out)
+        });
+        out
+    }
+
+    /// Xᵀ·u.
+    pub(crate) fn transposed_product(&self, u: &[f64]) -> Vec<f64> {
+        let part = |rows: Range<usize>| {
+            let mut out = vec![0.0; self.columns];
+            for block in parallel::ranges(rows, self.block_rows()) {
+                self.add_block_transposed(block.start, &u[block], &mut out);
+            }
+            out
+        };
+        let mut total =
+            parallel::sum(parallel::map(parallel::ranges(0..self.rows, self.part_rows()), part));
+        total.resize(self.columns, 0.0);
+        total
+    }
+}
+
+impl<'a> From<ArrayView2<'a, f64>> for Matrix<'a> {
+    fn from(view: ArrayView2<'a, f64>) -> Self {
+        match view.to_slice() {
+            Some(values) => Self {
+                rows: view.nrows(),
+                columns: view.ncols(),
+                values: values.into(),
+                pattern: None,
+            },
+            None => view.as_standard_layout().into_owned().into(),
+        }
+    }
+}
+
+impl<'a> From<&'a Array2<f64>> for Matrix<'a> {
+    fn from(array: &'a Array2<f64>) -> Self {
+        array.view().into()
+    }
+}
+
+impl From<Array2<f64>> for Matrix<'_> {
+    fn from(array: Array2<f64>) -> Self {
+        let (rows, columns) = array.dim();
+        let array = if array.is_standard_layout() {
+            array
+        } else {
+            array.as_standard_layout().into_owned()
+        };
+        let (mut values, offset) = array.into_raw_vec_and_offset();
+        values.drain(..offset.unwrap_or(0));
+        values.truncate(rows * columns);
+        Self { rows, columns, values: values.into(), pattern: None }
+    }
+}
+
+impl<'a> From<&'a Matrix<'_>> for Matrix<'a> {
+    fn from(matrix: &'a Matrix<'_>) -> Self {
+        matrix.view()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_abs_diff_eq;
+    use ndarray::{Array1, Axis, concatenate};
+
+    use super::*;
+
+    fn sparse_twin(dense: &Array2<f64>) -> Matrix<'static> {
+        let (mut starts, mut indices, mut values) = (vec![0], vec![], vec![]);
+        for row in dense.rows() {
+            for (j, &value) in row.iter().enumerate().filter(|entry| *entry.1 != 0.0) {
+                indices.push(j as u32);
+                values.push(value);
+            }
+            starts.push(values.len());
+        }
+        Matrix::sparse(dense.ncols(), starts, indices, values).unwrap()
+    }
+
+    #[test]
+    fn kernels_match_plain_products_at_awkward_shapes() {
+        for (rows, columns) in [(1, 1), (3, 0), (5, 8), (7, 33), (97, 7), (300, 57), (9001, 25)] {
+            let x = Array2::from_shape_fn((rows, columns), |(i, j)| {
+                ((i * 31 + j * j * 7) as f64).sin().max(0.0)
+            });
+            let v = Array1::from_shape_fn(columns, |j| (j as f64).cos());
+            let u = Array1::from_shape_fn(rows, |i| (i % 5) as f64);
+            let z = concatenate![Axis(1), x, Array2::ones((rows, 1))];
+            let gram = (&z.t() * &u).dot(&z);
+            for matrix in [Matrix::from(&x), sparse_twin(&x)] {
+                let (v_slice, u_slice) = (v.as_slice().unwrap(), u.as_slice().unwrap());
+                assert_abs_diff_eq!(
+                    Array1::from(matrix.product(v_slice)),
+                    x.dot(&v),
+                    epsilon = 1e-12
+                );
+                assert_abs_diff_eq!(
+                    Array1::from(matrix.transposed_product(u_slice)),
+                    u.dot(&x),
+                    epsilon = 1e-9
+                );
+                assert_abs_diff_eq!(matrix.gram(u_slice), gram, epsilon = 1e-8);
+                assert_eq!(matrix.to_dense(), x);
+            }
+        }
+    }
+
+    #[test]
+    fn a_sparse_row_out_of_order_is_named() {
+        let built = Matrix::sparse(3, vec![0, 1, 3], vec![0, 2, 1], vec![1.0; 3]);
+        assert!(matches!(built, Err(Error::SparseLayout { row: 1 })));
+    }
+}

@@ -1,0 +1,14 @@
+//! Every test of the public interface, in one program so that it links once.
+
+mod adversary;
+mod command;
+mod conformal;
+mod conic;
+mod data;
+mod experiment;
+mod metric;
+mod pipeline;
+mod report;
+mod solver;
+mod support;
+mod varying;
