@@ -4,17 +4,25 @@
 
 #![allow(missing_docs, reason = "each variant's message is its documentation")]
 
+mod adversary;
 mod conformal;
+mod conic;
 mod cost;
 mod data;
+mod experiment;
 mod pipeline;
 mod problem;
+mod varying;
 
+pub use adversary::AdversaryError;
 pub use conformal::ConformalError;
+pub use conic::ConicError;
 pub use cost::CostError;
 pub use data::DataError;
+pub use experiment::ExperimentError;
 pub use pipeline::PipelineError;
-pub use problem::ProblemError;
+pub use problem::{NotOffered, ProblemError};
+pub use varying::VaryingError;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -53,4 +61,18 @@ pub enum Error {
     Conformal(#[from] ConformalError),
     #[error(transparent)]
     Pipeline(#[from] PipelineError),
+    #[error(transparent)]
+    Experiment(#[from] ExperimentError),
+    #[error(transparent)]
+    Adversary(#[from] AdversaryError),
+    #[error(transparent)]
+    Varying(#[from] VaryingError),
+    #[error(transparent)]
+    Conic(#[from] ConicError),
+}
+
+impl From<NotOffered> for Error {
+    fn from(combination: NotOffered) -> Self {
+        Self::Problem(combination.into())
+    }
 }

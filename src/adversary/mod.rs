@@ -1,0 +1,1 @@
+//! The worst case for a fitted model.
