@@ -5,35 +5,98 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use crate::error::{CostError, Error, Result};
 use crate::linalg::vector::{add_scaled, dot, scale};
 
 /// The symmetric square root of a positive semidefinite matrix.
+///
+/// Its constructors check their input, and so does loading one, so every value is valid.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", try_from = "Unchecked")]
 pub enum Factor {
     /// The identity, of any size.
     Identity,
-    /// A diagonal matrix, by its entries.
+    /// A diagonal matrix, from [`Factor::diagonal`].
+    Diagonal(Diagonal),
+    /// A multiple of the identity except along some axes, from [`Factor::spectral`].
+    Spectral(Spectral),
+}
+
+/// The entries of a diagonal factor.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Diagonal(pub(crate) Vec<f64>);
+
+/// The arguments of [`Factor::spectral`].
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Spectral {
+    pub(crate) base: f64,
+    pub(crate) axes: Vec<Vec<f64>>,
+    pub(crate) roots: Vec<f64>,
+}
+
+/// A factor as a file gives it.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Unchecked {
+    Identity,
     Diagonal(Vec<f64>),
-    /// A multiple of the identity except along some axes. With as many axes as features this is
-    /// any dense matrix; with few, wide data needs no square one.
-    Spectral {
-        /// The eigenvalue across all the axes.
-        base: f64,
-        /// Eigenvectors of unit length, at right angles to each other.
-        axes: Vec<Vec<f64>>,
-        /// The eigenvalue along each axis.
-        roots: Vec<f64>,
-    },
+    Spectral { base: f64, axes: Vec<Vec<f64>>, roots: Vec<f64> },
+}
+
+impl TryFrom<Unchecked> for Factor {
+    type Error = Error;
+
+    fn try_from(factor: Unchecked) -> Result<Self> {
+        match factor {
+            Unchecked::Identity => Ok(Self::Identity),
+            Unchecked::Diagonal(roots) => Self::diagonal(roots),
+            Unchecked::Spectral { base, axes, roots } => Self::spectral(base, axes, roots),
+        }
+    }
+}
+
+/// Refuses an empty list, and a root that is negative or whose square or inverse square overflows.
+fn check_roots(roots: &[f64]) -> Result<()> {
+    match roots.iter().find(|&&root| root != 0.0 && !(1e-150..=1e150).contains(&root)) {
+        Some(&root) => Err(CostError::Root(root).into()),
+        None if roots.is_empty() => Err(CostError::Empty.into()),
+        None => Ok(()),
+    }
 }
 
 impl Factor {
+    /// The diagonal matrix of `roots`, which are the square roots of the diagonal of Λ.
+    pub fn diagonal(roots: Vec<f64>) -> Result<Self> {
+        check_roots(&roots)?;
+        Ok(Self::Diagonal(Diagonal(roots)))
+    }
+
+    /// The matrix with the eigenvalue `roots[k]` along `axes[k]`, and `base` across them all.
+    ///
+    /// The axes have unit length and are at right angles, to ten digits. With as many axes as
+    /// features this is any dense matrix; with few, wide data needs no square one.
+    pub fn spectral(base: f64, axes: Vec<Vec<f64>>, roots: Vec<f64>) -> Result<Self> {
+        if axes.len() != roots.len() {
+            return Err(CostError::AxisCount { axes: axes.len(), roots: roots.len() }.into());
+        }
+        check_roots(&roots)?;
+        check_roots(&[base])?;
+        let fits = |k: usize| {
+            let error = |j: usize| dot(&axes[j], &axes[k]) - f64::from(j == k);
+            axes[k].len() == axes[0].len() && (0..=k).all(|j| error(j).abs() <= 1e-10)
+        };
+        match (0..axes.len()).find(|&k| !fits(k)) {
+            Some(axis) => Err(CostError::Axis { axis }.into()),
+            None => Ok(Self::Spectral(Spectral { base, axes, roots })),
+        }
+    }
+
     /// The side of the matrix, unless any will do.
     pub fn dimension(&self) -> Option<usize> {
         match self {
             Self::Identity => None,
-            Self::Diagonal(roots) => Some(roots.len()),
-            Self::Spectral { axes, .. } => axes.first().map(Vec::len),
+            Self::Diagonal(Diagonal(roots)) => Some(roots.len()),
+            Self::Spectral(Spectral { axes, .. }) => axes.first().map(Vec::len),
         }
     }
 
@@ -47,12 +110,15 @@ impl Factor {
         self.apply_function(v, |root| if root > 0.0 { root.recip() } else { 0.0 });
     }
 
-    /// v ← f(W)v, where f acts on the eigenvalues.
+    /// v ← f(W)v, where f acts on the eigenvalues. A v of the wrong size becomes NaN.
     pub(crate) fn apply_function(&self, v: &mut [f64], f: impl Fn(f64) -> f64) {
         match self {
             Self::Identity => scale(v, f(1.0)),
-            Self::Diagonal(roots) => v.iter_mut().zip(roots).for_each(|(x, &root)| *x *= f(root)),
-            Self::Spectral { base, axes, roots } => {
+            _ if self.dimension() != Some(v.len()) => v.fill(f64::NAN),
+            Self::Diagonal(Diagonal(roots)) => {
+                v.iter_mut().zip(roots).for_each(|(x, &root)| *x *= f(root))
+            }
+            Self::Spectral(Spectral { base, axes, roots }) => {
                 let along: Vec<f64> = axes.iter().map(|axis| dot(axis, v)).collect();
                 // With a full set of axes nothing lies across them but rounding.
                 let across = if axes.len() < v.len() { f(*base) } else { 0.0 };

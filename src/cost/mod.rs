@@ -3,14 +3,22 @@
 //! A [`TransportCost`] gives a squared distance and its gradient. One that also declares a
 //! [`Structure`] is solved exactly and certified; any other goes to the general solver.
 
+mod decompose;
+mod embedded;
 mod factor;
+mod mahalanobis;
+mod maps;
 mod norm;
 
 use std::fmt::Debug;
 
 use ndarray::Array2;
 
+pub use embedded::{Embedded, Linearised};
 pub use factor::Factor;
+pub use mahalanobis::Mahalanobis;
+pub use maps::{IdentityMap, Squares};
+pub(crate) use norm::cost_of_norm;
 pub use norm::{Euclidean, LqNorm};
 
 use crate::error::Result;

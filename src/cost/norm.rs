@@ -86,12 +86,12 @@ impl Norm<'_> {
     }
 
     /// [`TransportCost::squared_distance`] under this norm.
-    pub(super) fn squared_distance(self, from: &[f64], to: &[f64]) -> f64 {
+    pub(crate) fn squared_distance(self, from: &[f64], to: &[f64]) -> f64 {
         self.length(&difference(from, to)).powi(2)
     }
 
     /// [`TransportCost::gradient`] under this norm.
-    pub(super) fn gradient(self, from: &[f64], to: &[f64], gradient: &mut [f64]) {
+    pub(crate) fn gradient(self, from: &[f64], to: &[f64], gradient: &mut [f64]) {
         let mut step = difference(from, to);
         match self {
             Self::Quadratic(factor) => factor.apply_function(&mut step, |root| 2.0 * root * root),
@@ -139,7 +139,7 @@ macro_rules! cost_of_norm {
         }
     };
 }
-pub(super) use cost_of_norm;
+pub(crate) use cost_of_norm;
 
 impl Euclidean {
     fn norm(&self) -> Norm<'_> {

@@ -2,6 +2,7 @@
 
 mod cholesky;
 mod dense;
+pub(crate) mod eigen;
 mod gram;
 mod matrix;
 pub(crate) mod parallel;

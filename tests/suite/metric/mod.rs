@@ -1,1 +1,3 @@
-//! Tests.
+//! Transport costs, and learning them.
+
+mod reference;
