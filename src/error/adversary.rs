@@ -3,4 +3,21 @@
 /// A fault in finding a model's worst case.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum AdversaryError {}
+pub enum AdversaryError {
+    #[error(
+        "the model leans on a direction in which moves are free, so its worst-case loss is infinite; use a cost that charges for every move"
+    )]
+    Unbounded,
+    #[error("the worst-case rows at radius {0} lie too far out to compute; use a smaller radius")]
+    TooFar(f64),
+    #[error(
+        "worst-case error rates are offered for a norm or a local metric, and for no other cost"
+    )]
+    ErrorRatesNotOffered,
+    #[error("worst-case rows are not offered for a cost that varies over space; use a norm")]
+    RowsNotOffered,
+    #[error(
+        "the local metric at row {} must be a positive definite matrix of side {side}", row + 1
+    )]
+    LocalMetric { row: usize, side: usize },
+}

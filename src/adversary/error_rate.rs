@@ -1,0 +1,138 @@
+//! The worst and the best error rate in a ball.
+//!
+//! Turning a row wrong, or right, costs its distance to the boundary or a flip, whichever is
+//! less. The adversary buys the cheapest rows first: a fractional knapsack.
+
+use serde::Serialize;
+
+use crate::cost::LocalMetric;
+use crate::error::{AdversaryError, Result};
+use crate::linalg::vector::dot;
+use crate::linalg::{Cholesky, Matrix};
+use crate::solve::Dual;
+
+/// The share of the weight that a classifier gets wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct ErrorRates {
+    /// On the rows where they are.
+    pub actual: f64,
+    /// The most over the ball.
+    pub worst: f64,
+    /// The least over the ball, or a number below that if `best_is_bound`.
+    pub best: f64,
+    /// Whether `best` is only a lower bound, as it is past two classes.
+    pub best_is_bound: bool,
+}
+
+/// How a row is classified, and how far it must move to change that.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Standing {
+    Right(f64),
+    Wrong(f64),
+}
+
+/// How far a row is from the boundary when a score with this slope is `score` there.
+pub(super) fn distance(score: f64, slope: f64) -> f64 {
+    if slope > 0.0 { score.abs() / slope } else { f64::INFINITY }
+}
+
+/// The error rates as functions of the budget.
+#[derive(Debug, Clone)]
+pub(super) struct ErrorCurves {
+    actual: f64,
+    spoil: Knapsack,
+    mend: Knapsack,
+    best_is_bound: bool,
+}
+
+impl ErrorCurves {
+    /// The curves of rows that stand so, unless the problem is a regression.
+    pub fn new(dual: &Dual, standing: impl Fn(usize) -> Standing) -> Option<Self> {
+        if !dual.loss.classifies() {
+            return None;
+        }
+        let flip = dual.ball.flip_cost.unwrap_or(f64::INFINITY);
+        let price = |distance: f64| dual.ball.order.power(distance.min(flip));
+        let (mut right, mut wrong) = (Vec::new(), Vec::new());
+        for (row, &mass) in dual.targets.masses.iter().enumerate().filter(|row| *row.1 > 0.0) {
+            match standing(row) {
+                Standing::Right(distance) => right.push((price(distance), mass)),
+                Standing::Wrong(distance) => wrong.push((price(distance), mass)),
+            }
+        }
+        Some(Self {
+            actual: wrong.iter().fold(0.0, |total, row| total + row.1).min(1.0),
+            spoil: Knapsack::new(right),
+            mend: Knapsack::new(wrong),
+            best_is_bound: dual.targets.is_multinomial(),
+        })
+    }
+
+    /// [`Self::new`] for a single score, whose slope may differ from row to row.
+    pub fn of_margins(dual: &Dual, deficits: &[f64], slope: impl Fn(usize) -> f64) -> Option<Self> {
+        Self::new(dual, |row| {
+            let (deficit, distance) = (deficits[row], distance(deficits[row], slope(row)));
+            // A score of zero predicts the first class.
+            let is_right = deficit < 0.0 || (deficit == 0.0 && dual.targets.values[row] < 0.0);
+            if is_right { Standing::Right(distance) } else { Standing::Wrong(distance) }
+        })
+    }
+
+    pub fn at(&self, budget: f64) -> ErrorRates {
+        ErrorRates {
+            actual: self.actual,
+            worst: (self.actual + self.spoil.mass(budget)).min(1.0),
+            best: (self.actual - self.mend.mass(budget)).max(0.0),
+            best_is_bound: self.best_is_bound && budget > 0.0,
+        }
+    }
+}
+
+/// Rows by rising price.
+#[derive(Debug, Clone)]
+struct Knapsack(Vec<Offer>);
+
+/// The price of a unit of one row's mass, and the cost and mass of all the cheaper rows.
+#[derive(Debug, Clone, Copy)]
+struct Offer {
+    price: f64,
+    spent: f64,
+    bought: f64,
+}
+
+impl Knapsack {
+    fn new(mut prices_and_masses: Vec<(f64, f64)>) -> Self {
+        prices_and_masses.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        prices_and_masses.push((f64::INFINITY, 1.0));
+        let (mut spent, mut bought) = (0.0, 0.0);
+        let offer = |(price, mass): (f64, f64)| {
+            let offer = Offer { price, spent, bought };
+            (spent, bought) = (spent + price * mass, bought + mass);
+            offer
+        };
+        Self(prices_and_masses.into_iter().map(offer).collect())
+    }
+
+    /// The most mass that `budget` buys. Without any, not even a row on the boundary crosses it.
+    fn mass(&self, budget: f64) -> f64 {
+        let reached = &self.0[..self.0.partition_point(|offer| offer.spent < budget)];
+        reached.last().map_or(0.0, |offer| offer.bought + (budget - offer.spent) / offer.price)
+    }
+}
+
+/// The slope √(wᵀA⁻¹w) of the score under each row's own matrix A.
+pub(super) fn local_slopes(metric: &dyn LocalMetric, x: &Matrix, w: &[f64]) -> Result<Vec<f64>> {
+    let side = w.len();
+    let slope = |row: usize| {
+        let mut point = vec![0.0; side];
+        x.row(row).entries().for_each(|(column, value)| point[column] = value);
+        let matrix = metric.matrix(&point).as_standard_layout().into_owned();
+        let is_sound =
+            matrix.dim() == (side, side) && matrix.diag().iter().all(|&entry| entry > 0.0);
+        let factor = is_sound.then(|| Cholesky::new(&matrix)).flatten();
+        let mut solved = w.to_vec();
+        factor.ok_or(AdversaryError::LocalMetric { row, side })?.solve(&mut solved);
+        Ok(dot(w, &solved).sqrt())
+    };
+    (0..x.rows()).map(slope).collect()
+}
