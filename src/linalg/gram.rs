@@ -6,9 +6,13 @@
 
 use std::ops::Range;
 
+use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::linalg::matmul::triangular::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::Array2;
 
 use super::simd::{Isa, Lanes, MAX_WIDTH, Real, dispatch};
+use super::vector::dot_lanes;
 use super::{Matrix, Row, parallel};
 
 const BLOCK_ROWS: usize = 96;
@@ -34,6 +38,51 @@ impl Matrix<'_> {
         Array2::from_shape_fn((side, side), |(i, j)| {
             lower.get(i.max(j) * stride + i.min(j)).copied().unwrap_or(0.0)
         })
+    }
+
+    /// The squared length of each row.
+    pub(crate) fn squared_lengths(&self) -> Vec<f64> {
+        let (mut lengths, step) = (vec![0.0; self.rows()], self.part_rows());
+        parallel::map(lengths.chunks_mut(step).enumerate(), |(part, lengths)| {
+            dispatch!(|isa| for (k, length) in lengths.iter_mut().enumerate() {
+                let (Row::Dense(values) | Row::Sparse(_, values)) = self.row(part * step + k);
+                *length = dot_lanes(isa, values, values);
+            });
+        });
+        lengths
+    }
+
+    /// XXᵀ, or for sparse rows X·f(X)ᵀ with a linear `f` applied to each row.
+    pub(crate) fn row_products(&self, f: impl Fn(Vec<f64>) -> Vec<f64>) -> Array2<f64> {
+        let (rows, columns) = (self.rows(), self.columns());
+        let Some(x) = self.as_dense() else {
+            let mut products = Array2::zeros((rows, rows));
+            for (row, mut line) in self.iter().zip(products.rows_mut()) {
+                let mut dense = vec![0.0; columns];
+                row.for_each(|j, value| dense[j] = value);
+                line.assign(&ndarray::aview1(&self.product(&f(dense))));
+            }
+            return products;
+        };
+        let x = MatRef::from_row_major_slice(x, rows, columns);
+        let step = parallel::part_rows(columns, rows * rows * columns / 8, rows * rows);
+        let lower = parallel::sum(parallel::map(parallel::ranges(0..columns, step), |part| {
+            let (mut lower, x) = (vec![0.0; rows * rows], x.subcols(part.start, part.len()));
+            let out = MatMut::from_column_major_slice_mut(&mut lower, rows, rows);
+            matmul(
+                out,
+                TriangularLower,
+                Accum::Replace,
+                x,
+                Rectangular,
+                x.transpose(),
+                Rectangular,
+                1.0,
+                Par::Seq,
+            );
+            lower
+        }));
+        Array2::from_shape_fn((rows, rows), |(i, j)| lower[i.min(j) * rows + i.max(j)])
     }
 
     /// What a row adds to the time of [`Self::gram`], in multiply-adds of a matrix-vector product.

@@ -46,9 +46,22 @@ impl<'a> Row<'a> {
         let column = move |k: usize| columns.map_or(k, |columns| columns[k] as usize);
         values.iter().enumerate().map(move |(k, &value)| (column(k), value))
     }
+
+    /// [`Self::entries`] as a loop that the compiler can vectorise.
+    #[inline]
+    pub(crate) fn for_each(self, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Row::Dense(values) => values.iter().enumerate().for_each(|(j, &value)| visit(j, value)),
+            Row::Sparse(columns, values) => {
+                columns.iter().zip(values).for_each(|(&j, &value)| visit(j as usize, value))
+            }
+        }
+    }
 }
 
 impl<'a> Matrix<'a> {
+    pub(crate) const MAX_BLOCK_ROWS: usize = 256;
+
     /// A sparse matrix in compressed-row form: row i has `values[starts[i]..starts[i + 1]]`, in
     /// the columns that `indices` holds at the same places, which must rise along each row.
     pub fn sparse(
@@ -199,7 +212,9 @@ impl<'a> Matrix<'a> {
 
     /// How many rows stay in the cache between two products with them.
     pub(crate) fn block_rows(&self) -> usize {
-        (4096 * self.rows / self.entries().max(1)).clamp(16, 256).next_multiple_of(8)
+        (4096 * self.rows / self.entries().max(1))
+            .clamp(16, Self::MAX_BLOCK_ROWS)
+            .next_multiple_of(8)
     }
 
     /// How many rows one thread takes in a pass over the matrix.

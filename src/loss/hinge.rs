@@ -11,7 +11,7 @@ impl DeficitLoss for Hinge {
     #[inline(always)]
     fn shape(self) -> Shape {
         let kink = Some(Kink { shift: 1.0, middle: 0.5, from_tau: 0.0 });
-        Shape { classifies: true, steepness: 1.0, tau_limit: f64::INFINITY, kink }
+        Shape { classifies: true, steepness: 1.0, tau_limit: f64::INFINITY, drift: 0.0, kink }
     }
 
     #[inline(always)]

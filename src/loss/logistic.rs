@@ -14,7 +14,7 @@ impl DeficitLoss for Logistic {
     #[inline(always)]
     fn shape(self) -> Shape {
         let kink = Some(Kink { shift: 0.0, middle: 0.5, from_tau: 2.0 });
-        Shape { classifies: true, steepness: 1.0, tau_limit: f64::INFINITY, kink }
+        Shape { classifies: true, steepness: 1.0, tau_limit: f64::INFINITY, drift: 1.0, kink }
     }
 
     #[inline(always)]

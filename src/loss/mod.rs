@@ -27,7 +27,7 @@ pub(crate) use quantile::Quantile;
 pub(crate) use squared::Squared;
 
 use crate::error::ProblemError;
-use crate::linalg::simd::Real;
+use crate::linalg::simd::{Isa, Lanes, Real, dispatch};
 
 /// What a model pays for a prediction.
 #[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
@@ -83,9 +83,27 @@ impl Loss {
         with_loss!(self, |loss| loss.plain(deficit))
     }
 
+    /// The value, slope and curvature of the plain loss at each deficit.
+    pub(crate) fn plain_rows(self, deficits: &[f64]) -> [Vec<f64>; 3] {
+        let mut out = [(); 3].map(|()| vec![0.0; deficits.len()]);
+        with_loss!(self, |loss| dispatch!(|isa| plain_lanes(isa, loss, deficits, &mut out)));
+        out
+    }
+
     /// [`DeficitLoss::worst`] of one row.
     pub(crate) fn worst(self, deficit: f64, tau: f64) -> Response<f64> {
         with_loss!(self, |loss| loss.worst(deficit, tau))
+    }
+}
+
+#[inline(always)]
+fn plain_lanes<S: Isa>(isa: S, loss: impl DeficitLoss, deficits: &[f64], out: &mut [Vec<f64>; 3]) {
+    for at in (0..deficits.len()).step_by(S::WIDTH) {
+        let Response { value, slope, curvature } =
+            loss.plain(Lanes::load_partial(isa, &deficits[at..]));
+        for (lanes, out) in [value, slope, curvature].into_iter().zip(&mut *out) {
+            lanes.store_partial(&mut out[at..]);
+        }
     }
 }
 
@@ -130,6 +148,8 @@ pub(crate) struct Shape {
     pub steepness: f64,
     /// Order 2 is offered for τ below this.
     pub tau_limit: f64,
+    /// The largest relative change in the curvature when the deficit moves by one.
+    pub drift: f64,
     pub kink: Option<Kink>,
 }
 

@@ -10,7 +10,13 @@ impl DeficitLoss for Quantile {
     #[inline(always)]
     fn shape(self) -> Shape {
         let kink = Some(Kink { shift: 0.0, middle: self.0 - 0.5, from_tau: 0.0 });
-        Shape { classifies: false, steepness: self.0.max(1.0 - self.0), tau_limit: 0.0, kink }
+        Shape {
+            classifies: false,
+            steepness: self.0.max(1.0 - self.0),
+            tau_limit: 0.0,
+            drift: 0.0,
+            kink,
+        }
     }
 
     #[inline(always)]

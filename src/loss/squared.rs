@@ -10,7 +10,13 @@ pub(crate) struct Squared;
 impl DeficitLoss for Squared {
     #[inline(always)]
     fn shape(self) -> Shape {
-        Shape { classifies: false, steepness: f64::INFINITY, tau_limit: 0.25, kink: None }
+        Shape {
+            classifies: false,
+            steepness: f64::INFINITY,
+            tau_limit: 0.25,
+            drift: 0.0,
+            kink: None,
+        }
     }
 
     #[inline(always)]

@@ -18,6 +18,7 @@ mod path;
 mod structured;
 mod targets;
 mod varying;
+mod witness;
 pub(crate) mod worst_case;
 
 pub use ball::{Ball, Order};

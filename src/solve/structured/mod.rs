@@ -1,16 +1,298 @@
-//! The default solver.
-use super::{Dual, Settings, Solution};
+//! The default solver, for every cost that is a norm.
+//!
+//! A row touches the unknowns only through its score and at most two shared scalars, so a
+//! [Newton](super::newton) step costs one weighted Gram product and a Cholesky factorisation
+//! whose side is the number of features, however many rows and kinks there are.
+
+mod coupling;
+mod design;
+mod flows;
+mod frame;
+mod multinomial;
+mod null;
+mod row_space;
+mod single;
+mod sweep;
+
+use ndarray::Array2;
+
+use self::coupling::Coupling;
+use self::design::Design;
+use self::frame::Frame;
+use self::multinomial::Multinomial;
+use self::null::Null;
+use self::single::Single;
+use super::newton::system::System;
+use super::newton::{Goal, minimise};
+use super::witness::{self, Atoms, Pull};
+use super::{Certificate, Dual, Order, Settings, Solution};
 use crate::cost::Norm;
-use crate::error::Result;
-pub(super) struct Structured;
+use crate::error::{Error, ProblemError, Result};
+use crate::linalg::parallel;
+use crate::linalg::vector::{dot, norm, scale};
+
+/// The most numbers that a multinomial fit may hold for its pairs of classes.
+const MAX_PAIR_ENTRIES: usize = 100_000_000;
+
+/// What the fits of one sample share, whatever their radius.
+pub(super) struct Structured {
+    frame: Frame,
+    null: Null,
+    top_radius: f64,
+    system: System,
+}
+
+/// One fit's view of the problem.
+struct Context<'a> {
+    dual: &'a Dual<'a>,
+    frame: &'a Frame,
+    /// About the weight that the norm has in the objective.
+    norm_weight: f64,
+}
+
 impl Structured {
-    pub fn new(_: &Dual, _: Norm) -> Result<Self> {
-        todo!()
+    pub fn new(dual: &Dual, norm: Norm) -> Result<Self> {
+        let (x, classes) = (dual.sample.x(), dual.targets.classes.len());
+        let found = classes * classes.saturating_sub(1) / 2 * x.columns();
+        if found > MAX_PAIR_ENTRIES {
+            let what = "the number of features times the number of pairs of classes";
+            return Err(ProblemError::TooLarge { what, found, limit: MAX_PAIR_ENTRIES }.into());
+        }
+        let (frame, null) = parallel::enter(x.pass_work(), || {
+            let frame = Frame::new(dual, norm);
+            let null = Null::new(dual, &frame.full(x));
+            (frame, null)
+        });
+        // Any NaN or infinity among the features has spread to the gradient.
+        if !(null.descents.iter().chain([&frame.reach]).all(|v| dot(v, v).is_finite())
+            && null.loss.is_finite())
+        {
+            x.check_finite()?;
+            return Err(ProblemError::Overflow.into());
+        }
+        let context = Context { dual, frame: &frame, norm_weight: 0.0 };
+        let pull: f64 = match &null.descents[..] {
+            [descent] => context.length(descent),
+            descents => flows::even_flows(descents).iter().map(|flow| context.length(flow)).sum(),
+        };
+        let top_radius = if pull > 0.0 { pull / null.rate } else { 0.0 };
+        Ok(Self { frame, null, top_radius, system: System::default() })
     }
+
     pub fn top_radius(&self) -> f64 {
-        todo!()
+        self.top_radius
     }
-    pub fn solve(&mut self, _: &Dual, _: &Settings, _: Option<&Solution>) -> Result<Solution> {
-        todo!()
+
+    pub fn solve(
+        &mut self,
+        dual: &Dual,
+        settings: &Settings,
+        start: Option<&Solution>,
+    ) -> Result<Solution> {
+        let goal = Goal { settings, null_loss: self.null.loss };
+        let can_flip = dual.ball.flip_price().is_some();
+        if dual.ball.radius >= self.top_radius && !can_flip {
+            let null = self.null_solution(dual);
+            if goal.is_met(&null) {
+                return Ok(null);
+            }
+        }
+        let mut start = start.filter(|start| {
+            start.linear.coefficients.iter().any(|&w| w != 0.0) && start.multiplier > 0.0
+        });
+        let solution = parallel::enter(dual.sample.x().pass_work(), || {
+            loop {
+                // A poor start and a shortened basis are the two things that a second try can shed.
+                match self.descend(dual, goal, start) {
+                    Err(Error::Problem(ProblemError::Unconverged { .. }))
+                        if start.take().is_some() || self.frame.widen() =>
+                    {
+                        self.system = System::default();
+                    }
+                    outcome => break outcome,
+                }
+            }
+        })?;
+        if dual.ball.radius == 0.0 && dual.loss.gives_probabilities() && separates(dual, &solution)?
+        {
+            return Err(ProblemError::Separable.into());
+        }
+        match solution.certificate {
+            Some(proof) if self.null.loss <= proof.upper && !can_flip => {
+                let certificate = Certificate::new(self.null.loss, proof.lower);
+                Ok(Solution::certified(
+                    self.null_solution(dual).linear,
+                    0.0,
+                    certificate,
+                    solution.iterations,
+                ))
+            }
+            _ => Ok(solution),
+        }
+    }
+
+    fn context<'a>(&self, dual: &'a Dual, frame: &'a Frame) -> Context<'a> {
+        Context {
+            dual,
+            frame,
+            norm_weight: self.null.rate * dual.ball.radius.max(0.05 * self.top_radius),
+        }
+    }
+
+    fn null_solution(&self, dual: &Dual) -> Solution {
+        let (context, null) = (self.context(dual, &self.frame), &self.null);
+        let block =
+            |&intercept: &f64| [vec![0.0; dual.sample.x().columns()], vec![intercept]].concat();
+        let blocks: Vec<Vec<f64>> = null.intercepts.iter().map(block).collect();
+        let masses = dual.targets.masses.clone();
+        if dual.targets.is_multinomial() {
+            let mut probabilities =
+                Array2::from_shape_fn((blocks.len(), masses.len()), |(k, _)| null.intercepts[k]);
+            dual.targets.cross_entropy(&mut probabilities);
+            return flows::certify(
+                &context,
+                blocks,
+                &probabilities,
+                flows::even_flows(&null.descents),
+            );
+        }
+        let rows = null.residuals[0].iter().zip(dual.targets.signs()).zip(&masses);
+        let slopes = rows
+            .map(|((residual, sign), mass)| if *mass > 0.0 { residual * sign / mass } else { 0.0 })
+            .collect();
+        let atoms = vec![Atoms { flipped: false, masses, slopes }];
+        let lower = witness::lower_bound(dual, atoms, null.intercepts[0], |net| {
+            context.pull(net, &blocks[0])
+        });
+        Solution::certified(self.frame.linear(&blocks), 0.0, Certificate::new(null.loss, lower), 0)
+    }
+
+    fn descend(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>) -> Result<Solution> {
+        let context = self.context(dual, &self.frame);
+        let (x, null, design) = (dual.sample.x(), &self.null, context.working());
+        let columns = design.columns();
+        let intercept = |value: f64| if dual.intercept { value } else { 0.0 };
+        if dual.targets.is_multinomial() {
+            let block = |k: usize| match start {
+                Some(Solution { linear, .. }) => {
+                    let w = (&linear.coefficients.row(k) - &linear.coefficients.row(0)).to_vec();
+                    self.frame.unknowns(
+                        x,
+                        w,
+                        intercept(linear.intercepts[k] - linear.intercepts[0]),
+                    )
+                }
+                None => [vec![0.0; columns], vec![null.intercepts[k]]].concat(),
+            };
+            let origin = (1..null.intercepts.len()).flat_map(block).collect();
+            return minimise(
+                &mut Multinomial::new(&context, &mut self.system, origin),
+                goal,
+                start.is_some(),
+            );
+        }
+
+        let (origin, scores) = match start {
+            Some(Solution { linear, .. }) => {
+                let origin =
+                    self.frame.unknowns(x, linear.weights(0), intercept(linear.intercepts[0]));
+                let scores = design.scores(&origin);
+                (origin, scores)
+            }
+            None => self.steepest_step(&context),
+        };
+        let slope = norm(&origin[..columns], self.frame.exponent).max(
+            context.norm_width(0.01 * null.loss)
+                * f64::from(start.is_none() && self.needs_floor(dual)),
+        );
+        let guess = if dual.ball.order == Order::One {
+            slope
+        } else {
+            slope * null.rate / (2.0 * dual.ball.radius)
+        };
+        let scalar =
+            Coupling::new(dual).unknown(slope, start.map_or(guess, |start| start.multiplier));
+        minimise(
+            &mut Single::new(&context, &mut self.system, origin, scores, scalar),
+            goal,
+            start.is_some(),
+        )
+    }
+
+    fn needs_floor(&self, dual: &Dual) -> bool {
+        dual.ball.radius >= self.top_radius || self.frame.exponent != 2.0
+    }
+
+    /// A point below the null model along its steepest descent, and the scores there.
+    fn steepest_step(&self, context: &Context) -> (Vec<f64>, Vec<f64>) {
+        let (dual, null, design) = (context.dual, &self.null, context.working());
+        let (masses, columns) = (&dual.targets.masses, design.columns());
+        let reduced = columns < dual.sample.x().columns();
+        let mut origin =
+            if reduced { design.gradient(&null.residuals[0]) } else { null.descents[0].clone() };
+        origin[columns] = 0.0;
+        let mut scores = design.scores(&origin);
+        let mean = if dual.intercept { dot(&scores, masses) } else { 0.0 };
+        scores.iter_mut().for_each(|score| *score -= mean);
+        let variance = dot(&scores.iter().map(|score| score * score).collect::<Vec<_>>(), masses);
+        let worthwhile = (1.0 - dual.ball.radius / self.top_radius).max(1e-6);
+        let length =
+            worthwhile * dot(&origin, &origin) / (null.curvature * variance).max(f64::MIN_POSITIVE);
+        scale(&mut origin, length);
+        origin[columns] = null.intercepts[0] - length * mean;
+        scores.iter_mut().for_each(|score| *score = null.intercepts[0] + length * *score);
+        (origin, scores)
+    }
+}
+
+/// Whether the model puts every row in its own class.
+fn separates(dual: &Dual, solution: &Solution) -> Result<bool> {
+    let (scores, targets) = (solution.linear.scores(dual.sample.x())?, &dual.targets);
+    let correct = |(scores, &target): (ndarray::ArrayView1<f64>, &f64)| match scores.len() {
+        1 => scores[0] * target > 0.0,
+        _ => scores.iter().filter(|&&score| score >= scores[target as usize]).count() == 1,
+    };
+    Ok(scores
+        .columns()
+        .into_iter()
+        .zip(&targets.values)
+        .zip(&targets.masses)
+        .all(|(row, &mass)| mass == 0.0 || correct(row)))
+}
+
+impl Context<'_> {
+    fn working(&self) -> Design<'_> {
+        self.frame.working(self.dual.sample.x())
+    }
+
+    /// The rounding of the norm that moves the objective by about `width`.
+    fn norm_width(&self, width: f64) -> f64 {
+        width / self.norm_weight.max(1e-150)
+    }
+
+    /// The length of a gradient in v, in the norm of moves.
+    fn length(&self, gradient: &[f64]) -> f64 {
+        norm(&gradient[..self.frame.reach.len()], (1.0 - self.frame.exponent.recip()).recip())
+    }
+
+    /// The gradient in v of Σ uᵢ·scoreᵢ, shrunk by what rounding alone could account for, and the
+    /// most that this could be worth at `unknowns`. At radius zero no bound exists without it.
+    fn gradient(&self, u: &[f64], unknowns: &[f64]) -> (Vec<f64>, f64) {
+        let full = self.frame.full(self.dual.sample.x());
+        let noise = 16.0 * f64::EPSILON * norm(u, 1.0);
+        let (mut gradient, mut doubt) = (full.x.transposed_product(u), 0.0);
+        for ((entry, reach), w) in
+            gradient.iter_mut().zip(&self.frame.reach).zip(full.map(unknowns.to_vec()))
+        {
+            let excused = entry.clamp(-noise * reach, noise * reach);
+            *entry -= excused;
+            doubt += (excused * w).abs();
+        }
+        (full.map(gradient), doubt)
+    }
+
+    fn pull(&self, u: &[f64], unknowns: &[f64]) -> Pull {
+        let (gradient, doubt) = self.gradient(u, unknowns);
+        Pull { length: self.length(&gradient), doubt }
     }
 }

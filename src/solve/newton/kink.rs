@@ -1,0 +1,92 @@
+//! Maxima rounded off by a logarithmic barrier, each with the multiplier that it carries.
+
+use crate::linalg::simd::Real;
+
+/// |u| rounded off: the least t − μ·ln(t² − u²), up to a constant.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Bend<R> {
+    pub value: R,
+    pub slope: R,
+    /// The second derivative, as the multiplier predicts it.
+    pub curvature: R,
+}
+
+impl<R: Real> Bend<R> {
+    /// The multiplier lies between −1 and 1, and at the optimum it equals the slope.
+    #[inline(always)]
+    pub fn new(u: R, width: f64, multiplier: R) -> Self {
+        let radius = (u * u + width * width).sqrt();
+        let height = radius + width;
+        let inverse = (radius * height).recip();
+        Self {
+            value: height - (height * (0.5 / width)).ln() * width,
+            slope: u * radius * inverse,
+            curvature: (radius - multiplier * u).at_least(0.0) * inverse,
+        }
+    }
+
+    /// The multiplier once u changes by `change`.
+    #[inline(always)]
+    pub fn steer(self, multiplier: R, change: R) -> R {
+        let kept = super::TUNE[4];
+        let centre = multiplier * kept;
+        (self.slope + self.curvature * change).min(centre + (1.0 - kept)).max(centre - (1.0 - kept))
+    }
+}
+
+/// The largest of several pieces, rounded off: the least t − μ·Σ ln(t − pieceₖ), up to a constant.
+///
+/// Its curvature is Σ stiffnessₖ·(eₖ − ē)(eₖ − ē)ᵀ, where ē is the mean of the eₖ by stiffness.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Peak {
+    pub value: f64,
+    /// The derivative in each piece.
+    pub slopes: Vec<f64>,
+    pub stiffness: Vec<f64>,
+    /// Shares of one, which at the optimum equal the slopes.
+    pub multipliers: Vec<f64>,
+}
+
+impl Peak {
+    pub fn evaluate(&mut self, pieces: &[f64], width: f64) {
+        let top = pieces.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let depths: Vec<f64> = pieces.iter().map(|piece| (top - piece) / width).collect();
+        // The slopes 1/(lift + depth) sum to one. The inverse of that sum is concave, so
+        // Newton's method climbs to the root from below.
+        let mut lift = 1.0;
+        for _ in 0..50 {
+            let slopes = depths.iter().map(|depth| (lift + depth).recip());
+            let (sum, squares) = slopes
+                .fold((0.0, 0.0), |(sum, squares), slope| (sum + slope, squares + slope * slope));
+            lift += sum * (sum - 1.0) / squares;
+            if sum - 1.0 < 1e-9 {
+                break;
+            }
+        }
+        self.slopes = depths.iter().map(|depth| (lift + depth).recip()).collect();
+        if self.multipliers.is_empty() {
+            self.multipliers.clone_from(&self.slopes);
+        }
+        self.stiffness = self
+            .slopes
+            .iter()
+            .zip(&self.multipliers)
+            .map(|(slope, share)| slope * share / width)
+            .collect();
+        let count = pieces.len() as f64;
+        self.value = top
+            + width * (lift + self.slopes.iter().map(|slope| (slope * count).ln()).sum::<f64>());
+    }
+
+    /// Updates the multipliers for these changes in the pieces.
+    pub fn steer(&mut self, changes: &[f64]) {
+        let mean = crate::linalg::vector::dot(&self.stiffness, changes)
+            / self.stiffness.iter().sum::<f64>();
+        for (k, share) in self.multipliers.iter_mut().enumerate() {
+            *share = (self.slopes[k] + self.stiffness[k] * (changes[k] - mean))
+                .max(*share * super::TUNE[4]);
+        }
+        let total: f64 = self.multipliers.iter().sum();
+        crate::linalg::vector::scale(&mut self.multipliers, total.recip());
+    }
+}

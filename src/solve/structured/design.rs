@@ -1,0 +1,100 @@
+//! The rows as a linear map from the unknowns (v, b) to scores, where the coefficients are Wv.
+
+use std::sync::OnceLock;
+
+use ndarray::Array2;
+
+use crate::cost::Factor;
+use crate::linalg::Matrix;
+use crate::linalg::vector::dot;
+use crate::solve::newton::system::Size;
+
+/// Rows, and the factor W of the cost unless it is the identity or already applied to them.
+pub(super) struct Design<'a> {
+    pub x: &'a Matrix<'a>,
+    pub factor: Option<&'a Factor>,
+    /// The squared length of each row, for sampling.
+    pub leverage: &'a OnceLock<Vec<f64>>,
+}
+
+impl Design<'_> {
+    pub fn columns(&self) -> usize {
+        self.x.columns()
+    }
+
+    /// Applies W to the leading entries. It is symmetric, so this turns v into coefficients,
+    /// and a gradient in the coefficients into one in v.
+    pub fn map(&self, mut v: Vec<f64>) -> Vec<f64> {
+        self.factor.inspect(|factor| factor.apply(&mut v[..self.columns()]));
+        v
+    }
+
+    /// The score of each row under `unknowns`, which open with (v, b).
+    pub fn scores(&self, unknowns: &[f64]) -> Vec<f64> {
+        let columns = self.columns();
+        let mut scores = self.x.product(&self.map(unknowns[..columns].to_vec()));
+        scores.iter_mut().for_each(|score| *score += unknowns[columns]);
+        scores
+    }
+
+    /// The gradient in (v, b) of Σ uᵢ·scoreᵢ.
+    pub fn gradient(&self, u: &[f64]) -> Vec<f64> {
+        let mut gradient = self.x.transposed_product(u);
+        gradient.push(u.iter().sum());
+        self.map(gradient)
+    }
+
+    /// The Hessian in (v, b) of ½ Σ weightᵢ·scoreᵢ², or an estimate from a `sample` of the rows.
+    pub fn gram(&self, weights: &[f64], sample: Option<usize>) -> Array2<f64> {
+        let mut gram = match sample {
+            Some(sample) => self.x.gram(&self.thin(weights, sample)),
+            None => self.x.gram(weights),
+        };
+        if let Some(factor) = self.factor {
+            factor.apply_to_rows(&mut gram, self.columns());
+            gram = gram.t().as_standard_layout().into_owned();
+            factor.apply_to_rows(&mut gram, self.columns());
+        }
+        gram
+    }
+
+    /// The diagonal of [`Self::gram`], but for any rotation in W.
+    pub fn gram_diagonal(&self, weights: &[f64]) -> Vec<f64> {
+        let mut diagonal = vec![0.0; self.columns()];
+        for (row, weight) in self.x.iter().zip(weights) {
+            row.for_each(|j, value| diagonal[j] += weight * value * value);
+        }
+        if let Some(Factor::Diagonal(_)) = self.factor {
+            diagonal = self.map(self.map(diagonal));
+        }
+        diagonal.push(weights.iter().sum());
+        diagonal
+    }
+
+    /// Keeps about `sample` of the weights, each with a chance in proportion to what its row
+    /// adds to the trace, and scales them up to make good the rest.
+    fn thin(&self, weights: &[f64], sample: usize) -> Vec<f64> {
+        let leverage = self.leverage.get_or_init(|| self.x.squared_lengths());
+        let floor = 0.1 * leverage.iter().sum::<f64>() / leverage.len() as f64 + f64::MIN_POSITIVE;
+        let rate = sample as f64 / (dot(weights, leverage) + floor * weights.iter().sum::<f64>());
+        // Multiples of the golden ratio are spread evenly, and keep in step with no sorted file.
+        let draw = |row: usize| f64::from((row as u32).wrapping_mul(0x9E37_79B9)) / 2f64.powi(32);
+        let thin = |(row, (weight, leverage)): (usize, (&f64, &f64))| {
+            let chance = (weight * (leverage + floor) * rate).min(1.0);
+            if draw(row) < chance { weight / chance } else { 0.0 }
+        };
+        weights.iter().zip(leverage).enumerate().map(thin).collect()
+    }
+
+    /// What the products cost, for this many scores and Gram blocks.
+    pub fn size(&self, scores: usize, blocks: usize) -> Size {
+        let rows = self.x.rows();
+        let matrix_work = blocks * rows * self.x.gram_work_per_row();
+        Size {
+            rows,
+            columns: self.columns() + 1,
+            matrix_work,
+            product_work: 2 * scores * self.x.pass_work(),
+        }
+    }
+}
