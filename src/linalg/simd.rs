@@ -130,20 +130,27 @@ pub(crate) static LEVEL: LazyLock<Level> = LazyLock::new(|| {
     Level::Portable
 });
 
+/// Makes a closure `FnOnce` alone. Any other is called through a shim that may not be inlined.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn once<T, F: FnOnce() -> T>(kernel: F) -> F {
+    kernel
+}
+
 /// Runs the expression with the name bound to the best [`Isa`] of this processor.
 macro_rules! dispatch {
     (|$isa:ident| $body:expr) => {
         match *$crate::linalg::simd::LEVEL {
             #[cfg(target_arch = "x86_64")]
-            $crate::linalg::simd::Level::Avx512($isa) => $isa.vectorize(
+            $crate::linalg::simd::Level::Avx512($isa) => $isa.vectorize($crate::linalg::simd::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             #[cfg(target_arch = "x86_64")]
-            $crate::linalg::simd::Level::Avx2($isa) => $isa.vectorize(
+            $crate::linalg::simd::Level::Avx2($isa) => $isa.vectorize($crate::linalg::simd::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             $crate::linalg::simd::Level::Portable => {
                 let $isa = pulp::Scalar256b;
                 $body
