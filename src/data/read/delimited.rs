@@ -1,0 +1,86 @@
+//! One block of a delimited file, straight to numbers.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::scanner::Scanner;
+use crate::data::Parsed;
+use crate::data::cells::Cells;
+use crate::data::limits::reserve;
+use crate::data::text::Mark;
+use crate::error::DataError;
+
+/// In a wider table than this, a label stands near one end.
+const SPELLED_COLUMNS: usize = 256;
+
+/// The rows of `text`, which has a column for each of the decimal marks.
+pub(super) fn parse(text: &str, separator: u8, marks: &[Mark]) -> Parsed<Cells> {
+    let width = marks.len();
+    let mut cells = Cells::new(width);
+    let inner = cells.spellings.iter_mut().skip(SPELLED_COLUMNS / 2).rev();
+    inner.skip(SPELLED_COLUMNS / 2).for_each(|spellings| spellings.close());
+    reserve(&mut cells.values, text.len() / 8)?;
+
+    let mut words: HashMap<Cow<str>, f64> = HashMap::new();
+    let mut scanner = Scanner::new(text, separator);
+    while !scanner.is_finished() {
+        let (line, start) = (scanner.lines + 1, cells.values.len());
+        reserve(&mut cells.values, width)?;
+        // The cells in the row, and those up to the last that is not empty.
+        let (mut found, mut filled) = (0, 0);
+        loop {
+            let mark = marks.get(found).copied();
+            if matches!(mark, Some(Mark::Point | Mark::Either))
+                && let Some((value, text)) = scanner.number()
+            {
+                cells.spellings[found].record(value, text);
+                cells.values.push(value);
+                filled = found + 1;
+            } else {
+                let text = scanner.cell()?;
+                if !text.is_empty() {
+                    filled = found + 1;
+                }
+                if let Some(mark) = mark {
+                    let packed = pack(&mut cells, &mut words, text, found, mark);
+                    cells.values.push(packed);
+                }
+            }
+            found += 1;
+            if !scanner.next_cell() {
+                break;
+            }
+        }
+        if filled == 0 {
+            cells.values.truncate(start);
+        } else if (filled..=found).contains(&width) {
+            cells.lines.push(line);
+        } else {
+            return Err(DataError::Ragged { line, expected: width, found });
+        }
+    }
+    cells.line_count = scanner.lines;
+    Ok(cells)
+}
+
+/// Packs a cell, keeping each word of a block once.
+fn pack<'a>(
+    cells: &mut Cells,
+    words: &mut HashMap<Cow<'a, str>, f64>,
+    text: Cow<'a, str>,
+    column: usize,
+    mark: Mark,
+) -> f64 {
+    // What starts with a digit may be a number under one column's mark and not another's.
+    if text.is_empty() || text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) {
+        return cells.pack(&text, column, mark);
+    }
+    if let Some(&packed) = words.get(&text) {
+        return packed;
+    }
+    let packed = cells.pack(&text, column, mark);
+    if packed.is_nan() {
+        words.insert(text, packed);
+    }
+    packed
+}
