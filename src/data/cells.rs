@@ -135,9 +135,8 @@ impl Cells {
         self.values.resize(rows * (width + 1), MISSING);
         self.spellings.push(Spellings::default());
         self.width += 1;
-        let cells = runs.map(|(text, count)| {
-            std::iter::repeat_n(self.pack(text, width, Mark::Point), count)
-        });
+        let cells = runs
+            .map(|(text, count)| std::iter::repeat_n(self.pack(text, width, Mark::Point), count));
         for (row, cell) in (0..rows).rev().zip(cells.into_iter().flatten().rev()) {
             self.values.copy_within(row * width..(row + 1) * width, row * (width + 1));
             self.values[row * (width + 1) + width] = cell;

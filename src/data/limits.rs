@@ -78,10 +78,7 @@ pub(super) fn filled<T: Clone>(item: T, count: usize) -> Parsed<Vec<T>> {
     Ok(items)
 }
 
-pub(super) fn append<T>(
-    items: &mut Vec<T>,
-    more: impl ExactSizeIterator<Item = T>,
-) -> Parsed<()> {
+pub(super) fn append<T>(items: &mut Vec<T>, more: impl ExactSizeIterator<Item = T>) -> Parsed<()> {
     reserve(items, more.len())?;
     items.extend(more);
     Ok(())

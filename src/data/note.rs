@@ -96,7 +96,9 @@ impl fmt::Display for Unused {
             Self::Group => "the groups, not a feature",
             Self::Ignored => "ignored",
             Self::Index => "dropped, as it identifies the rows",
-            Self::FreeText => "dropped, as its text hardly repeats (identifiers, dates or free text)",
+            Self::FreeText => {
+                "dropped, as its text hardly repeats (identifiers, dates or free text)"
+            }
             Self::Empty => "dropped, as it has no values",
         })
     }

@@ -166,7 +166,9 @@ impl Table {
     /// Whether the first column lacks a name, as the index that pandas and R write does.
     pub(super) fn has_row_names(&self) -> bool {
         let unnamed = [&unnamed(0), "Unnamed: 0", "...1"].contains(&&*self.names[0]);
-        self.has_header && unnamed && self.names.get(1).is_some_and(|next| *next != self::unnamed(1))
+        self.has_header
+            && unnamed
+            && self.names.get(1).is_some_and(|next| *next != self::unnamed(1))
     }
 
     /// The place of a column, counted from zero.

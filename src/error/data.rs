@@ -30,7 +30,9 @@ pub enum DataError {
          decimal points and no thousands separators"
     )]
     AmbiguousComma { line: usize, text: String },
-    #[error("line {line}: {text:?} is not a LIBSVM entry, which is index:value with a finite value")]
+    #[error(
+        "line {line}: {text:?} is not a LIBSVM entry, which is index:value with a finite value"
+    )]
     SparseEntry { line: usize, text: String },
     #[error("line {line} gives index {index} twice; keep one")]
     RepeatedIndex { line: usize, index: u32 },
@@ -56,13 +58,17 @@ pub enum DataError {
          fitted on {expected}, label included; give the same columns in the same order"
     )]
     ColumnCount { expected: usize, found: usize },
-    #[error("column {name:?} is given two roles; the label, weights, group and ignored columns must differ")]
+    #[error(
+        "column {name:?} is given two roles; the label, weights, group and ignored columns must differ"
+    )]
     TwoRoles { name: String },
     #[error("no column is left to use as a feature; check the separator, --label and --ignore")]
     NoFeatures,
     #[error("the file has no label column ({name}), which this task needs")]
     NoLabel { name: String },
-    #[error("line {line} has no label in column {name:?}; fill it in or remove the row, as labels are never guessed")]
+    #[error(
+        "line {line} has no label in column {name:?}; fill it in or remove the row, as labels are never guessed"
+    )]
     MissingLabel { line: usize, name: String },
     #[error(
         "the label {name:?} has {distinct} different numbers in {rows} rows, so it looks \

@@ -69,7 +69,9 @@ impl Encoder {
             }
             let column = || field.name.clone();
             notes.extend((missing > 0).then(|| Note::Imputed { column: column(), count: missing }));
-            notes.extend((unseen > 0).then(|| Note::UnseenCategories { column: column(), count: unseen }));
+            notes.extend(
+                (unseen > 0).then(|| Note::UnseenCategories { column: column(), count: unseen }),
+            );
         }
         if let Columns::Indexed { first, count } = self.columns {
             let indices = table.cells.sparse.indices.iter();
@@ -129,8 +131,15 @@ fn sparse(rows: SparseRows, first: u32, count: u32) -> Result<Matrix<'static>> {
 /// How some features of a row come from its cells.
 enum Step<'a> {
     /// Neighbouring numeric columns from `place` on, with the mean of each.
-    Numbers { place: usize, means: Vec<Option<f64>> },
-    Indicators { place: usize, role: &'a Role, known: Box<Memo<Option<usize>>> },
+    Numbers {
+        place: usize,
+        means: Vec<Option<f64>>,
+    },
+    Indicators {
+        place: usize,
+        role: &'a Role,
+        known: Box<Memo<Option<usize>>>,
+    },
 }
 
 fn dense(mut table: Table, matching: &Matching<'_>, width: usize) -> Parsed<Array2<f64>> {

@@ -37,7 +37,10 @@ impl Encoder {
             LabelKind::Number => label::targets(table, label, None).map(|_| None)?,
         };
         if let Some(column) = given.iter().position(|role| *role == Some(Unused::Weights)) {
-            masses.iter_mut().zip(weights(table, column)?).for_each(|(mass, weight)| *mass *= weight);
+            masses
+                .iter_mut()
+                .zip(weights(table, column)?)
+                .for_each(|(mass, weight)| *mass *= weight);
         }
         let total: f64 = masses.iter().sum();
         if total == 0.0 {
@@ -48,7 +51,10 @@ impl Encoder {
         let columns = if table.is_sparse() {
             let indices = &table.cells.sparse.indices;
             let first = u32::from(!indices.contains(&0));
-            Columns::Indexed { first, count: indices.iter().max().map_or(0, |last| last + 1 - first) }
+            Columns::Indexed {
+                first,
+                count: indices.iter().max().map_or(0, |last| last + 1 - first),
+            }
         } else {
             let training = Training { table, weights: &masses, total };
             let fields = training.fields(label, &given, &mut notes)?;
@@ -100,7 +106,12 @@ struct Training<'a> {
 }
 
 impl Training<'_> {
-    fn fields(&self, label: usize, given: &[Option<Unused>], notes: &mut Vec<Note>) -> Parsed<Vec<Field>> {
+    fn fields(
+        &self,
+        label: usize,
+        given: &[Option<Unused>],
+        notes: &mut Vec<Note>,
+    ) -> Parsed<Vec<Field>> {
         let (mut fields, mut remarks) = (Vec::new(), Vec::new());
         for (column, mean) in self.means().into_iter().enumerate() {
             let name = self.table.names[column].clone();
@@ -201,7 +212,11 @@ impl Training<'_> {
         }
         let column = self.table.names[column].clone();
         notes.push(Note::Indicators { column, categories: levels.len(), rare });
-        let category = |tally::Level { name, key, weight, .. }| Category { name, key, share: weight / total };
-        Ok(Ok(Role::Text { categories: levels.into_iter().map(category).collect(), rare: rare > 0 }))
+        let category =
+            |tally::Level { name, key, weight, .. }| Category { name, key, share: weight / total };
+        Ok(Ok(Role::Text {
+            categories: levels.into_iter().map(category).collect(),
+            rare: rare > 0,
+        }))
     }
 }

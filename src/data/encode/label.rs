@@ -31,7 +31,8 @@ impl Classes {
         if let Some(row) = (0..rows).find(|&row| table.cell(row, column) == Cell::Missing) {
             return Err(DataError::MissingLabel { line: table.cells.lines[row], name });
         }
-        let cells: Vec<f64> = tally::distinct(table, column, None)?.iter().map(|cell| cell.0).collect();
+        let cells: Vec<f64> =
+            tally::distinct(table, column, None)?.iter().map(|cell| cell.0).collect();
         if !cells.iter().any(|packed| packed.is_nan()) {
             if looks_continuous(&cells, rows) {
                 return Err(DataError::ContinuousLabel { name, distinct: cells.len(), rows });
@@ -75,7 +76,8 @@ fn looks_continuous(numbers: &[f64], rows: usize) -> bool {
     let (low, high) = numbers.iter().fold((f64::MAX, f64::MIN), |(a, b), &x| (x.min(a), x.max(b)));
     let has_gaps = high - low > 1.1 * distinct as f64;
     let hardly_repeats = 4 * distinct > rows;
-    distinct > FEW_CLASSES && (2 * distinct > rows || (has_gaps && (hardly_repeats || distinct > 100)))
+    distinct > FEW_CLASSES
+        && (2 * distinct > rows || (has_gaps && (hardly_repeats || distinct > 100)))
 }
 
 /// Each row's target: the index of its class, or without classes its number.

@@ -45,7 +45,8 @@ impl<'a> Matching<'a> {
 
     /// The columns that give features, each after its place.
     pub fn features(&self) -> impl Iterator<Item = (usize, &Field)> {
-        let used = self.places.iter().zip(&*self.fields).filter(|(_, field)| field.role.width() > 0);
+        let used =
+            self.places.iter().zip(&*self.fields).filter(|(_, field)| field.role.width() > 0);
         used.filter_map(|(place, field)| Some(((*place)?, field)))
     }
 }

@@ -69,9 +69,14 @@ struct Field {
 #[serde(rename_all = "snake_case")]
 enum Role {
     /// A feature. Without a mean, it may not be missing.
-    Number { mean: Option<f64> },
+    Number {
+        mean: Option<f64>,
+    },
     /// Indicators. If some `rare` categories have none, an unknown text counts as one of those.
-    Text { categories: Vec<Category>, rare: bool },
+    Text {
+        categories: Vec<Category>,
+        rare: bool,
+    },
     Label,
     Weights,
     Group,
@@ -148,7 +153,10 @@ impl Encoder {
 
     /// The name of the label's column.
     pub fn label_name(&self) -> &str {
-        self.fields().iter().find(|field| field.role == Role::Label).map_or("label", |label| &label.name)
+        self.fields()
+            .iter()
+            .find(|field| field.role == Role::Label)
+            .map_or("label", |label| &label.name)
     }
 
     /// The classes as the user wrote them, in the order of their targets 0, 1, …: sorted, and
@@ -191,7 +199,9 @@ impl Encoder {
                 Role::Text { categories, .. } if categories.len() > values.len() => {
                     categories[usize::from(values[0] > 0.5)].name.clone()
                 }
-                Role::Text { rare: true, .. } if values.iter().all(|&x| x < 0.5) => "(other)".into(),
+                Role::Text { rare: true, .. } if values.iter().all(|&x| x < 0.5) => {
+                    "(other)".into()
+                }
                 Role::Text { categories, .. } => categories[largest.unwrap_or(0)].name.clone(),
                 _ => text::spell(values[0]),
             });

@@ -25,7 +25,8 @@ pub(super) fn levels(table: &Table, column: usize, weights: Option<&[f64]>) -> P
     let mut spellings = Vec::new();
     for (packed, rows, weight) in distinct(table, column, weights)? {
         if let Some(key) = cells.key(packed) {
-            let (name, number) = (cells.written(packed, column), (!packed.is_nan()).then_some(packed));
+            let (name, number) =
+                (cells.written(packed, column), (!packed.is_nan()).then_some(packed));
             spellings.push(Level { key, name, number, rows, weight });
         }
     }
@@ -60,7 +61,8 @@ pub(super) fn distinct(
     let mut counts = Vec::new();
     let mut places = Memo::default();
     for row in 0..table.rows() {
-        let (packed, weight) = (table.cells.packed(row, column), weights.map_or(1.0, |all| all[row]));
+        let (packed, weight) =
+            (table.cells.packed(row, column), weights.map_or(1.0, |all| all[row]));
         if weight > 0.0 {
             let place = places.get(packed, || {
                 counts.push((packed, 0, 0.0));
@@ -125,7 +127,8 @@ impl<T: Copy> Memo<T> {
     #[inline]
     pub fn get(&mut self, packed: f64, compute: impl FnOnce() -> T) -> Parsed<T> {
         let bits = packed.to_bits();
-        let slot = &mut self.recent[((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize];
+        let slot = &mut self.recent
+            [((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize];
         if let Some((known, answer)) = *slot
             && known == bits
         {

@@ -65,7 +65,8 @@ impl Shape {
         let width = records.iter().filter(regular).map(Record::extent).max()?;
         let typical: Vec<_> = later.iter().rev().filter(regular).take(TYPICAL_ROWS).collect();
         let is_numeric = |column: usize| {
-            let given = typical.iter().map(|row| row.cell(column)).filter(|cell| !text::is_missing(cell));
+            let given =
+                typical.iter().map(|row| row.cell(column)).filter(|cell| !text::is_missing(cell));
             given.map(|cell| if is_number(cell) { 1 } else { -1 }).sum::<i32>() > 0
         };
         Some(Self { width, cells, numeric: (0..width).map(is_numeric).collect() })
@@ -122,7 +123,12 @@ impl Shape {
 
     /// Whether the record's numbers are names: positions from 0 as pandas writes them, or
     /// rising years or wavelengths beside a `named` column.
-    fn has_numbers_for_names(&self, record: &Record<'_>, below: &[Record<'_>], named: bool) -> bool {
+    fn has_numbers_for_names(
+        &self,
+        record: &Record<'_>,
+        below: &[Record<'_>],
+        named: bool,
+    ) -> bool {
         let numbers = |record: &Record<'_>| -> Vec<f64> {
             record.cells.iter().filter_map(|cell| text::number(cell, Mark::Either)).collect()
         };
@@ -138,7 +144,8 @@ impl Shape {
         };
         let named = named || record.cell(0).is_empty();
         if positions {
-            let unlike_data = names.len() >= 5 || (names.len() >= 2 && fractions_below(0) && fractions_below(1));
+            let unlike_data =
+                names.len() >= 5 || (names.len() >= 2 && fractions_below(0) && fractions_below(1));
             return unlike_data || (named && names.len() >= 2);
         }
         let rising_below = below.iter().filter(|row| rises(row)).count();

@@ -53,7 +53,9 @@ impl Layout {
         let separator = separator(head);
         let (records, fault) = records(head, separator, ROWS_FOR_LAYOUT);
         // The head may stop within a quoted cell; a real fault is met again with the rows.
-        if records.len() < 2 && let Some(fault) = fault {
+        if records.len() < 2
+            && let Some(fault) = fault
+        {
             return Err(fault);
         }
         let Start { titles, header, width, class_counts } = header::find(&records)?;
@@ -160,7 +162,8 @@ fn marks(data: &[Record<'_>], width: usize, separator: u8) -> Parsed<Vec<Mark>> 
             }
         }
     }
-    let elected = |vote: i64| (vote != 0).then_some(if vote > 0 { Mark::Comma } else { Mark::Point });
+    let elected =
+        |vote: i64| (vote != 0).then_some(if vote > 0 { Mark::Comma } else { Mark::Point });
     let usual = match (elected(votes.iter().sum()), ambiguous, separator) {
         (Some(mark), ..) => mark,
         (None, None, _) => Mark::Either,

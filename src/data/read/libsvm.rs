@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::scanner::Scanner;
+use crate::data::Parsed;
 use crate::data::cells::{Cells, MISSING, SparseRows};
 use crate::data::limits::{Limit, reserve};
 use crate::data::text::{self, Mark};
-use crate::data::Parsed;
 use crate::error::DataError;
 
 /// Whether most of the first lines that hold more than a label are in this format.
@@ -21,7 +21,9 @@ pub(super) fn recognises(head: &str) -> bool {
         let first = tokens.next()?;
         let is_label = !first.contains([',', ';', '|']);
         match tokens.next() {
-            Some(second) => Some(is_label && is_entry(second) && tokens.next().is_none_or(is_entry)),
+            Some(second) => {
+                Some(is_label && is_entry(second) && tokens.next().is_none_or(is_entry))
+            }
             None => (!is_label || is_entry(first)).then_some(is_label),
         }
     });
@@ -56,7 +58,9 @@ pub(super) fn parse(text: &str) -> Parsed<Cells> {
                 } else if label.is_none() && !token.is_empty() && !token.contains(':') {
                     label = Some(match token.parse::<f64>() {
                         Ok(_) => cells.pack(token, 0, Mark::Point),
-                        Err(_) => *words.entry(token).or_insert_with(|| cells.pack(token, 0, Mark::Point)),
+                        Err(_) => {
+                            *words.entry(token).or_insert_with(|| cells.pack(token, 0, Mark::Point))
+                        }
                     });
                 } else if !token.is_empty() {
                     return Err(DataError::SparseEntry { line, text: text::excerpt(token) });

@@ -55,7 +55,8 @@ fn parse_blocks(
     mut cells: Cells,
     parse: impl Fn(&str) -> Parsed<Cells> + Sync,
 ) -> Parsed<Cells> {
-    let parse_all = |batch: Vec<Vec<u8>>| parallel::map(batch, |block| parse(source::text(&block)?));
+    let parse_all =
+        |batch: Vec<Vec<u8>>| parallel::map(batch, |block| parse(source::text(&block)?));
     let join = |cells: &mut Cells, blocks: Vec<Parsed<Cells>>| {
         blocks.into_iter().try_for_each(|block| {
             let block = block.map_err(|fault| after_lines(fault, cells.line_count))?;

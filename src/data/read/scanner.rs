@@ -108,7 +108,11 @@ impl<'a> Scanner<'a> {
         self.at = close + 1;
         if !trim(self.take_bare()).is_empty() {
             // The quotes are part of the text, unless a stray one has swallowed whole rows.
-            return if lines == 0 { Ok(trim(&self.text[start..self.at]).into()) } else { Err(open) };
+            return if lines == 0 {
+                Ok(trim(&self.text[start..self.at]).into())
+            } else {
+                Err(open)
+            };
         }
         self.lines += lines;
         let inner = trim(inner);

@@ -30,7 +30,11 @@ impl Scaler {
         Array2::from_shape_vec((rows, self.width), values).expect("one value for each cell").into()
     }
 
-    pub(super) fn map_rows<'a, const ROBUST: bool>(&self, mut x: Matrix<'a>, source: Option<&[f64]>) -> Result<Matrix<'a>> {
+    pub(super) fn map_rows<'a, const ROBUST: bool>(
+        &self,
+        mut x: Matrix<'a>,
+        source: Option<&[f64]>,
+    ) -> Result<Matrix<'a>> {
         let (rows, entries) = (x.rows(), x.entries());
         if entries == 0 {
             return Ok(x);
@@ -42,15 +46,20 @@ impl Scaler {
             // so that each thread pays for its own pages.
             drop(room_for::<f64>(entries)?);
             let mut values = vec![0.0; entries];
-            let faults = parallel::map(values.chunks_mut(step).zip(source.chunks(step)), |(out, source)| {
-                dispatch!(|isa| self.scale_dense::<_, ROBUST>(isa, Some(source), out))
-            });
+            let faults =
+                parallel::map(values.chunks_mut(step).zip(source.chunks(step)), |(out, source)| {
+                    dispatch!(|isa| self.scale_dense::<_, ROBUST>(isa, Some(source), out))
+                });
             x = self.dense(rows, values);
             faults
         } else {
             let (values, columns) = x.values_mut();
             parallel::map(values.chunks_mut(step).enumerate(), |(part, values)| match columns {
-                Some(all) => dispatch!(|isa| self.scale_sparse::<_, ROBUST>(isa, &all[part * step..], values)),
+                Some(all) => dispatch!(|isa| self.scale_sparse::<_, ROBUST>(
+                    isa,
+                    &all[part * step..],
+                    values
+                )),
                 None => dispatch!(|isa| self.scale_dense::<_, ROBUST>(isa, None, values)),
             })
         };
@@ -68,7 +77,12 @@ impl Scaler {
 
     /// Scales whole rows from `source`, or in place. Gives NaN if a result is not finite.
     #[inline(always)]
-    fn scale_dense<S: Isa, const ROBUST: bool>(&self, isa: S, source: Option<&[f64]>, out: &mut [f64]) -> f64 {
+    fn scale_dense<S: Isa, const ROBUST: bool>(
+        &self,
+        isa: S,
+        source: Option<&[f64]>,
+        out: &mut [f64],
+    ) -> f64 {
         let (width, maps) = (self.width, &self.maps);
         let mut fault = Lanes::zero(isa);
         for (i, row) in out.chunks_exact_mut(width).enumerate() {
@@ -85,7 +99,8 @@ impl Scaler {
                     None => &*row,
                 };
                 if at + S::WIDTH <= width {
-                    checked::<S, ROBUST>(map, Lanes::load(isa, from, at), &mut fault).store(row, at);
+                    checked::<S, ROBUST>(map, Lanes::load(isa, from, at), &mut fault)
+                        .store(row, at);
                 } else {
                     let x = Lanes::load_partial(isa, &from[at..]);
                     checked::<S, ROBUST>(map, x, &mut fault).store_partial(&mut row[at..]);
@@ -98,13 +113,19 @@ impl Scaler {
 
     /// The same for stored entries, by the same arithmetic, so that the bits agree.
     #[inline(always)]
-    fn scale_sparse<S: Isa, const ROBUST: bool>(&self, isa: S, columns: &[u32], values: &mut [f64]) -> f64 {
+    fn scale_sparse<S: Isa, const ROBUST: bool>(
+        &self,
+        isa: S,
+        columns: &[u32],
+        values: &mut [f64],
+    ) -> f64 {
         let mut fault = Lanes::zero(isa);
         for (values, columns) in values.chunks_mut(S::WIDTH).zip(columns.chunks(S::WIDTH)) {
             let mut parts = Map::<[f64; MAX_WIDTH]>::default();
             for (k, &column) in columns.iter().enumerate() {
                 let Map { centre, slope, mean, gain } = self.map(column as usize);
-                (parts.centre[k], parts.slope[k], parts.mean[k], parts.gain[k]) = (centre, slope, mean, gain);
+                (parts.centre[k], parts.slope[k], parts.mean[k], parts.gain[k]) =
+                    (centre, slope, mean, gain);
             }
             let map = Map {
                 centre: Lanes::load(isa, &parts.centre, 0),
@@ -112,7 +133,8 @@ impl Scaler {
                 mean: Lanes::load(isa, &parts.mean, 0),
                 gain: Lanes::load(isa, &parts.gain, 0),
             };
-            checked::<S, ROBUST>(map, Lanes::load_partial(isa, values), &mut fault).store_partial(values);
+            checked::<S, ROBUST>(map, Lanes::load_partial(isa, values), &mut fault)
+                .store_partial(values);
         }
         fault.sum()
     }
@@ -120,7 +142,11 @@ impl Scaler {
 
 /// The scaled values, which are NaN where `x` is not finite. Any such lane spoils `fault`.
 #[inline(always)]
-fn checked<S: Isa, const ROBUST: bool>(map: Map<Lanes<S>>, x: Lanes<S>, fault: &mut Lanes<S>) -> Lanes<S> {
+fn checked<S: Isa, const ROBUST: bool>(
+    map: Map<Lanes<S>>,
+    x: Lanes<S>,
+    fault: &mut Lanes<S>,
+) -> Lanes<S> {
     let scaled = map.apply::<ROBUST>(x) + x * 0.0;
     *fault = *fault + scaled * 0.0;
     scaled

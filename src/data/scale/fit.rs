@@ -97,7 +97,8 @@ fn sparse<const ROBUST: bool>(sample: &Sample<'_>) -> Result<Vec<Vec<Map<f64>>>>
         let mut medians = Medians::default();
         let map = |j: usize| {
             let span = starts[j] + usize::from(weights[starts[j]] == 0.0)..starts[j + 1];
-            let column = Column { values: &values[span.clone()], weights: Some(&weights[span]), total };
+            let column =
+                Column { values: &values[span.clone()], weights: Some(&weights[span]), total };
             dispatch!(|isa| column.map::<_, ROBUST>(isa, &mut medians, true))
         };
         columns.map(map).collect()
@@ -115,7 +116,12 @@ struct Column<'a> {
 impl Column<'_> {
     /// The column's map. Its gain is NaN if a value is not finite.
     #[inline(always)]
-    fn map<S: Isa, const ROBUST: bool>(self, isa: S, medians: &mut Medians, keep_zero: bool) -> Map<f64> {
+    fn map<S: Isa, const ROBUST: bool>(
+        self,
+        isa: S,
+        medians: &mut Medians,
+        keep_zero: bool,
+    ) -> Map<f64> {
         let centre = if ROBUST {
             medians.find(self.values, self.weights, self.total)
         } else {
@@ -129,7 +135,8 @@ impl Column<'_> {
         // In units of the spread, the squares neither overflow nor cancel.
         let slope = spread.min(1e307).recip();
         let zero = Lanes::zero(isa);
-        let map = Map { centre: zero.splat(centre), slope: zero.splat(slope), mean: zero, gain: zero };
+        let map =
+            Map { centre: zero.splat(centre), slope: zero.splat(slope), mean: zero, gain: zero };
         let (mut first, mut second) = (zero, zero);
         for at in (0..self.values.len()).step_by(S::WIDTH) {
             let (x, mass) = self.load(isa, at);

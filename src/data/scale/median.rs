@@ -80,14 +80,16 @@ impl Medians {
 
     fn weighted(&mut self, values: &[f64], weights: &[f64], total: f64) -> (i64, i64) {
         self.weighted.clear();
-        self.weighted.extend(values.iter().zip(weights).map(|(&value, &weight)| (key(value), weight)));
+        self.weighted
+            .extend(values.iter().zip(weights).map(|(&value, &weight)| (key(value), weight)));
         // Rounding must not decide whether the weight splits evenly.
         let slack = total * 1e-11;
         let (mut start, mut end, mut below) = (0, values.len(), 0.0);
         // Narrows to the first value at which the running weight reaches half.
         while end - start > 1 {
             let half = (end - start) / 2;
-            let (smaller, ..) = self.weighted[start..end].select_nth_unstable_by_key(half, |entry| entry.0);
+            let (smaller, ..) =
+                self.weighted[start..end].select_nth_unstable_by_key(half, |entry| entry.0);
             let reached = below + smaller.iter().map(|entry| entry.1).sum::<f64>();
             if reached >= total / 2.0 - slack {
                 end = start + half;

@@ -203,7 +203,10 @@ impl TryFrom<Saved> for Scaler {
         if scaling == Scaling::None && gain.is_empty() {
             return Ok(Self::identity(width));
         }
-        if scaling == Scaling::None || gain.len() != width || slope.iter().any(|&slope| slope <= 0.0) {
+        if scaling == Scaling::None
+            || gain.len() != width
+            || slope.iter().any(|&slope| slope <= 0.0)
+        {
             return Err(DataError::DamagedScaler);
         }
         let whole = |part: Vec<f64>| {
@@ -214,7 +217,8 @@ impl TryFrom<Saved> for Scaler {
             part.resize(width.next_multiple_of(MAX_WIDTH), 0.0);
             Ok(part)
         };
-        let (centre, slope, mean, gain) = (whole(centre)?, whole(slope)?, whole(mean)?, whole(gain)?);
+        let (centre, slope, mean, gain) =
+            (whole(centre)?, whole(slope)?, whole(mean)?, whole(gain)?);
         Ok(Self { scaling, width, keeps_zeros, maps: Map { centre, slope, mean, gain } })
     }
 }
