@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::factor::{Diagonal, Spectral};
 use super::{Factor, Norm, Structure, TransportCost, cost_of_norm, decompose};
 use crate::error::{CostError, Error, Result};
-use crate::linalg::eigen::multiply;
+use crate::linalg::eigen::{multiply, stack};
 
 /// The Mahalanobis distance of a positive semidefinite matrix Λ.
 ///
@@ -62,9 +62,9 @@ impl Mahalanobis {
         check_side(self.side())?;
         let mut matrix = Array2::zeros((self.side(), self.side()));
         if let Factor::Spectral(spectral) = &self.0 {
-            let (shape, extras) = ((spectral.axes.len(), self.side()), spectral.extras());
-            let axes = Array2::from_shape_fn(shape, |(k, j)| spectral.axes[k][j]);
-            let weighted = Array2::from_shape_fn(shape, |(k, j)| extras[k] * axes[[k, j]]);
+            let (axes, extras) = (stack(&spectral.axes, self.side()), spectral.extras());
+
+            let weighted = Array2::from_shape_fn(axes.dim(), |(k, j)| extras[k] * axes[[k, j]]);
             let product = multiply(axes.t(), weighted.view());
             matrix = Array2::from_shape_fn(product.dim(), |(i, j)| product[[i.max(j), i.min(j)]]);
         }

@@ -84,23 +84,39 @@ impl MetricSdp {
 
     /// Learns the cost from weighted rows.
     pub fn fit_sample(&self, sample: &Sample) -> Result<LearnedMetric> {
+        self.learn(sample, solve)
+    }
+
+    /// Solves the same program on Clarabel's PSD cone, as a check. It is thousands of times
+    /// slower, reaches about seven digits, and takes at most 100 features.
+    #[cfg(feature = "psd-cone")]
+    pub fn fit_on_psd_cone(&self, sample: &Sample) -> Result<LearnedMetric> {
+        self.learn(sample, |scatter, condition| {
+            super::psd_cone::solve(scatter, condition, solve(scatter, condition)?.lower_bound)
+        })
+    }
+
+    fn learn(
+        &self,
+        sample: &Sample,
+        solve: fn(&Scatter, f64) -> Result<Solution>,
+    ) -> Result<LearnedMetric> {
         let (x, condition) = (sample.x(), self.checked_condition()?);
         parallel::enter(x.rows() * x.gram_work_per_row() / 2, || {
             let (scatter, span) = self.scatter(sample)?;
             let mut solution = match scatter.normalised()? {
+                Some(scatter) => solve(&scatter, condition)?,
                 // Rows that are all the same favour no direction.
                 None => Solution::default(),
-                Some(scatter) if condition.is_finite() => bounded::solve(&scatter, condition)?,
-                Some(scatter) => rank_one::solve(&scatter)?,
             };
             if let Some(span) = span {
                 solution.axes = span.lift(&solution.axes);
             }
-            LearnedMetric::new(solution, x.columns(), condition)
+            LearnedMetric::new(solution, x.columns())
         })
     }
 
-    pub(super) fn checked_condition(&self) -> Result<f64> {
+    fn checked_condition(&self) -> Result<f64> {
         let (value, limit) = (self.max_condition, MAX_FINITE_CONDITION);
         if (1.0..=limit).contains(&value) || value == f64::INFINITY {
             Ok(value)
@@ -110,7 +126,7 @@ impl MetricSdp {
     }
 
     /// S and D, and for wide data the span in whose coordinates they are.
-    pub(super) fn scatter(&self, sample: &Sample) -> Result<(Scatter, Option<Span>)> {
+    fn scatter(&self, sample: &Sample) -> Result<(Scatter, Option<Span>)> {
         let (x, masses) = (sample.x(), sample.masses());
         let (rows, columns) = (masses.iter().filter(|&&mass| mass > 0.0).count(), x.columns());
         if !Self::accepts(rows, columns) {
@@ -143,6 +159,14 @@ impl MetricSdp {
     }
 }
 
+fn solve(scatter: &Scatter, condition: f64) -> Result<Solution> {
+    if condition.is_finite() {
+        bounded::solve(scatter, condition)
+    } else {
+        rank_one::solve(scatter)
+    }
+}
+
 /// A learned cost with the proof of its optimality. It is itself a [`TransportCost`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LearnedMetric {
@@ -153,14 +177,14 @@ pub struct LearnedMetric {
 
 impl LearnedMetric {
     /// Scales the solution to the trace of the identity on `side` features.
-    fn new(solution: Solution, side: usize, condition: f64) -> Result<Self> {
-        let Solution { axes, ratio, lower_bound } = solution;
-        let (dear, cheap) = (axes.len(), (side - axes.len()) as f64);
-        let factor = if dear == 0 || dear == side || condition == 1.0 {
+    fn new(solution: Solution, side: usize) -> Result<Self> {
+        let Solution { axes, along, across, ratio, lower_bound } = solution;
+        let factor = if along.iter().all(|&value| value == across) {
             Factor::diagonal(vec![1.0; side])?
         } else {
-            let along = side as f64 / (dear as f64 + cheap / condition);
-            Factor::spectral((along / condition).sqrt(), axes, vec![along.sqrt(); dear])?
+            let trace = along.iter().sum::<f64>() + across * (side - along.len()) as f64;
+            let root = |value: f64| (value * side as f64 / trace).sqrt();
+            Factor::spectral(root(across), axes, along.into_iter().map(root).collect())?
         };
         let lower_bound = lower_bound.max(0.0).min(ratio);
         Ok(Self { cost: Mahalanobis::from_factor(factor)?, ratio, lower_bound })

@@ -15,6 +15,8 @@ mod bounded;
 mod learner;
 mod neighbours;
 mod pairs;
+#[cfg(feature = "psd-cone")]
+mod psd_cone;
 mod rank_one;
 mod rows;
 mod scatter;

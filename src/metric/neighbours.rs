@@ -6,7 +6,7 @@
 use std::collections::BinaryHeap;
 
 use super::pairs::{Link, Pair};
-use super::rows::{Centred, compare, inner_products, squared_distance};
+use super::rows::{Centred, compare, inner_products, squared_distance, with_mass};
 use crate::error::{CostError, Result};
 use crate::learn::Sample;
 use crate::linalg::{Matrix, parallel};
@@ -30,7 +30,7 @@ pub(super) fn links(
         return Err(CostError::NeighbourCount { count, limit: MAX_NEIGHBOURS }.into());
     }
     let (rows, merged) = distinct_rows(sample, masses);
-    let centred = Centred::new(sample.x(), masses).select(&rows);
+    let centred = Centred::new(sample.x(), &rows, masses).select(&rows);
     let norms: Vec<f64> =
         centred.iter().map(|row| row.entries().map(|(_, value)| value * value).sum()).collect();
     if !(4.0 * norms.iter().sum::<f64>()).is_finite() {
@@ -55,7 +55,7 @@ fn distinct_rows(sample: &Sample, masses: &[f64]) -> (Vec<usize>, Vec<f64>) {
     let order = |&a: &usize, &b: &usize| {
         compare(x.row(a), x.row(b)).then_with(|| (y[a] + 0.0).total_cmp(&(y[b] + 0.0)))
     };
-    let mut rows: Vec<usize> = (0..x.rows()).filter(|&i| masses[i] > 0.0).collect();
+    let mut rows = with_mass(masses);
     rows.sort_unstable_by(order);
     let merge = |copies: &[usize]| (copies[0], copies.iter().map(|&i| masses[i]).sum::<f64>());
     rows.chunk_by(|a, b| order(a, b).is_eq()).map(merge).unzip()

@@ -7,7 +7,7 @@ use ndarray::{Array2, Axis, s};
 
 use super::scatter::{Scatter, Solution};
 use crate::error::Result;
-use crate::linalg::eigen::{Eigen, multiply, orthonormal, project_out};
+use crate::linalg::eigen::{Eigen, multiply, orthonormal, project_out, rows_of};
 
 /// Eigenvalues of T below this share of the largest, at a unit diagonal, count as zero.
 const NULL: f64 = 1e-12;
@@ -34,7 +34,9 @@ pub(super) fn solve(scatter: &Scatter) -> Result<Solution> {
     let chosen = multiply(lengths.vectors.slice(s![..kept, ..]), directions.view());
     let along = |matrix: &Array2<f64>| (multiply(chosen.view(), matrix.view()) * &chosen).sum();
     Ok(Solution {
-        axes: orthonormal(chosen.rows().into_iter().map(|axis| axis.to_vec())),
+        axes: orthonormal(rows_of(chosen.view())),
+        along: vec![1.0; kept],
+        across: 0.0,
         ratio: along(&scatter.similar).max(0.0) / along(&scatter.dissimilar),
         lower_bound: least / (1.0 - least),
     })
@@ -48,10 +50,10 @@ fn whiten(total: &Array2<f64>) -> Result<(Array2<f64>, Vec<Vec<f64>>, f64)> {
     let top = eigen.values[eigen.values.len() - 1];
     let first = eigen.values.partition_point(|&value| value <= NULL * top);
     let vectors = &eigen.vectors * &units;
-    let null = orthonormal(vectors.rows().into_iter().take(first).map(|v| v.to_vec()));
+    let null = orthonormal(rows_of(vectors.slice(s![..first, ..])));
     let mut whitening = vectors.slice(s![first.., ..]).to_owned();
     for (mut row, value) in whitening.rows_mut().into_iter().zip(&eigen.values[first..]) {
         row /= value.sqrt();
     }
-    Ok((whitening, null, eigen.rounding() / eigen.values[first]))
+    Ok((whitening, null, (eigen.rounding() / eigen.values[first]).min(1e-6)))
 }

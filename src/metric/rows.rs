@@ -71,6 +71,11 @@ pub(super) fn differences(x: &Matrix, pairs: &[(usize, usize)]) -> Result<Matrix
     Matrix::sparse(x.columns(), starts, columns, values)
 }
 
+/// The rows that have mass.
+pub(super) fn with_mass(masses: &[f64]) -> Vec<usize> {
+    (0..masses.len()).filter(|&i| masses[i] > 0.0).collect()
+}
+
 /// `target += factor · row`.
 pub(super) fn add_row(target: &mut [f64], factor: f64, row: Row) {
     match row {
@@ -85,23 +90,26 @@ pub(super) fn add_row(target: &mut [f64], factor: f64, row: Row) {
 /// mean within reach of its spread.
 pub(super) struct Centred<'a> {
     x: &'a Matrix<'a>,
-    centre: Vec<f64>,
+    pub centre: Vec<f64>,
 }
 
 impl<'a> Centred<'a> {
-    /// Centres the rows that have mass. The masses add up to one.
-    pub fn new(x: &'a Matrix<'a>, masses: &[f64]) -> Self {
-        let mut centre = x.transposed_product(masses);
-        let rows = || x.iter().zip(masses).filter(|row| *row.1 > 0.0).map(|row| row.0);
+    /// Centres `rows` of `x`, of which there is at least one.
+    pub fn new(x: &'a Matrix<'a>, rows: &[usize], masses: &[f64]) -> Self {
+        // Any point well inside the rows will do, so the mean of a few hundred is enough.
+        let few = || rows.iter().step_by(rows.len().div_ceil(256));
+        let mass: f64 = few().map(|&i| masses[i]).sum();
+        let mut centre = vec![0.0; x.columns()];
+        few().for_each(|&i| add_row(&mut centre, masses[i] / mass, x.row(i)));
         // A constant column must become exactly zero, which its rounded mean would not give.
-        for (j, value) in rows().take(1).flat_map(Row::entries) {
-            if (centre[j] - value).abs() <= 1e-9 * value.abs() {
+        for (j, value) in x.row(rows[0]).entries() {
+            if (centre[j] - value).abs() <= 1e-12 * value.abs() {
                 centre[j] = value;
             }
         }
         if x.is_sparse() {
-            let mut absent = vec![rows().count(); x.columns()];
-            rows().flat_map(Row::entries).for_each(|(j, _)| absent[j] -= 1);
+            let mut absent = vec![rows.len(); x.columns()];
+            rows.iter().flat_map(|&i| x.row(i).entries()).for_each(|(j, _)| absent[j] -= 1);
             centre
                 .iter_mut()
                 .zip(absent)
@@ -110,7 +118,7 @@ impl<'a> Centred<'a> {
         Self { x, centre }
     }
 
-    /// A centred copy of these rows, which have mass.
+    /// A centred copy of some of those rows.
     pub fn select(&self, rows: &[usize]) -> Matrix<'static> {
         let mut copy = self.x.select(rows);
         match copy.values_mut() {

@@ -13,13 +13,19 @@ use crate::linalg::{Matrix, parallel};
 pub(super) struct Scatter {
     pub similar: Array2<f64>,
     pub dissimilar: Array2<f64>,
+    /// Rows that may span roughly the dear axes. They change the time, never the answer.
+    pub leads: Array2<f64>,
 }
 
-/// The best Λ for a scatter: c times as dear along some axes as across them.
+/// The best Λ for a scatter, up to a factor.
 #[derive(Default)]
 pub(super) struct Solution {
     /// Orthonormal, in the coordinates of the scatter.
     pub axes: Vec<Vec<f64>>,
+    /// The eigenvalue along each axis.
+    pub along: Vec<f64>,
+    /// The eigenvalue across them all.
+    pub across: f64,
     pub ratio: f64,
     pub lower_bound: f64,
 }
@@ -34,7 +40,8 @@ impl Scatter {
             let sum = gram_in_blocks(x, &weights, |block| differences(x, &pairs[block]))?;
             Ok(sum.slice(s![..-1, ..-1]).to_owned())
         };
-        Ok(Self { similar: of_kind(true)?, dissimilar: of_kind(false)? })
+        let leads = Array2::zeros((0, x.columns()));
+        Ok(Self { similar: of_kind(true)?, dissimilar: of_kind(false)?, leads })
     }
 
     /// The same scatter with tr D = 1, unless no pair differs at all.

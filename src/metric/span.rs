@@ -3,7 +3,7 @@
 
 use ndarray::{Array2, ArrayView1, Axis, s};
 
-use super::rows::{Centred, inner_products};
+use super::rows::{Centred, inner_products, with_mass};
 use crate::error::{CostError, Result};
 use crate::linalg::eigen::{Eigen, orthonormal};
 use crate::linalg::{Matrix, parallel};
@@ -19,8 +19,8 @@ impl Span {
     /// The span of the rows that have mass, and the coordinates of every row in it: zero for a
     /// row without mass. There is at least one coordinate.
     pub fn new(x: &Matrix, masses: &[f64]) -> Result<(Self, Matrix<'static>)> {
-        let rows: Vec<usize> = (0..x.rows()).filter(|&i| masses[i] > 0.0).collect();
-        let centred = Centred::new(x, masses).select(&rows);
+        let rows = with_mass(masses);
+        let centred = Centred::new(x, &rows, masses).select(&rows);
         let eigen = Eigen::new(kernel(&centred)?.view())?;
         let rounding = eigen.rounding();
         let first = eigen.values.partition_point(|&value| value <= rounding);
