@@ -48,6 +48,8 @@ pub struct Folds {
     distinct: Distinct,
     seats: Vec<Seat>,
     count: usize,
+    draws: f64,
+    size: usize,
 }
 
 /// The folds that hold out one distinct row: `pieces` of them in a cycle, from `first` on.
@@ -60,32 +62,48 @@ struct Seat {
 impl Folds {
     /// `count` folds, or as many as there are rows to hold out.
     pub fn new(sample: &Sample, count: usize, strata: Strata, seed: u64) -> Result<Self> {
+        Self::deal(Distinct::new(sample)?, sample, count, strata, seed)
+    }
+
+    /// [`Self::new`] for a sample whose distinct rows are known.
+    pub(crate) fn deal(
+        distinct: Distinct,
+        sample: &Sample,
+        count: usize,
+        strata: Strata,
+        seed: u64,
+    ) -> Result<Self> {
         if count < 2 {
             return Err(PipelineError::FoldCount(count).into());
         }
-        let distinct = Distinct::new(sample)?;
         let size = distinct.rows.len();
         let count = count.min(size.max(FEW_DISTINCT));
         let target = |i: usize| sample.y()[distinct.rows[i]] + 0.0;
         let strata_rows = deal_order(size, target, count, strata, seed);
 
         let (mut seats, mut dealt, mut lone) = (vec![Seat::default(); size], 0, None);
+        let mut draws = 0;
         for stratum in &strata_rows {
             for &i in stratum {
                 let alone = stratum.len() == 1;
                 let counted = distinct.contested[i] || size < FEW_DISTINCT || alone;
-                let pieces =
-                    if counted { (distinct.weights[i] as usize).clamp(1, count) } else { 1 };
+                let copies = if counted { (distinct.weights[i] as u32).max(1) } else { 1 };
+                let pieces = count.min(copies as usize);
                 if alone && pieces == 1 {
                     lone = Some(target(i));
                 } else {
                     seats[i] = Seat { first: (dealt % count) as u32, pieces: pieces as u32 };
                     dealt += pieces;
+                    draws += u64::from(copies);
                 }
             }
         }
+        let stored = |&row: &usize| sample.x().row(row).entries().size_hint().0 + 4;
+        let size = distinct.rows.iter().map(stored).sum::<usize>() + 4 * sample.x().columns();
         match lone {
-            _ if dealt >= 2 => Ok(Self { distinct, seats, count: count.min(dealt) }),
+            _ if dealt >= 2 => {
+                Ok(Self { distinct, seats, count: count.min(dealt), draws: draws as f64, size })
+            }
             Some(label) if strata == Strata::Classes => {
                 Err(PipelineError::LoneClass { label }.into())
             }
@@ -113,6 +131,16 @@ impl Folds {
     /// The sample's distinct rows.
     pub(crate) fn distinct(&self) -> &Distinct {
         &self.distinct
+    }
+
+    /// How many independent rows are held out in all.
+    pub(super) fn draws(&self) -> f64 {
+        self.draws
+    }
+
+    /// About how many numbers the rows and the fit of one fold take.
+    pub(super) fn size(&self) -> usize {
+        self.size
     }
 
     /// Where each row of the sample stands in [`Self::training`], if it is there.
