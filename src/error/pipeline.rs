@@ -1,5 +1,9 @@
 //! Faults in choosing a radius, or in a saved model.
 
+use std::path::PathBuf;
+
+use super::{DataError, Error};
+
 /// A fault in choosing a radius, or in a saved model.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -14,4 +18,69 @@ pub enum PipelineError {
     TooFewRows,
     #[error("the folds were made for {expected} rows, not for these {found}")]
     OtherSample { expected: usize, found: usize },
+    #[error("the grid of radii needs from 2 to {limit} points, not {found}")]
+    GridSize { found: usize, limit: usize },
+    #[error(
+        "the rwpi radius is offered for least squares, and for two-class logistic regression at order 1 without flips, under a norm; use cv or a number"
+    )]
+    RwpiNotOffered,
+    #[error("unknown {what} `{found}`; choose {choices}")]
+    UnknownChoice { what: &'static str, found: String, choices: &'static str },
+    #[error("{choice} has no effect unless {unless}; leave it out")]
+    NoEffect { choice: &'static str, unless: &'static str },
+    #[error(
+        "a cost that varies over space cannot be learned from {rows} rows by {columns} columns; use a norm"
+    )]
+    TooWideToVary { rows: usize, columns: usize },
+    #[error(
+        "class {name:?} has one row, which leaves none to hold out; add rows, or give the radius"
+    )]
+    LoneNamedClass { name: String },
+    #[error("line {line}: the weight is {value}; weights must be finite and not negative")]
+    WeightOnLine { line: usize, value: f64 },
+    #[error(
+        "line {line}: no row of class {name:?} counted in the fit, so the model cannot score it"
+    )]
+    ClassNotFitted { line: usize, name: String },
+    #[error("line {line}: the value of {name:?} is too large to scale; correct it")]
+    OverflowOnLine { line: usize, name: String },
+    #[error(
+        "line {line} is no pair; give two row numbers, counted from 1 below any header, and then similar or dissimilar"
+    )]
+    PairLine { line: usize },
+    #[error("there is a coefficient for {name:?}, but the rows have no such feature")]
+    UnknownFeature { name: String },
+    #[error(
+        "there are {found} coefficients a line for {features} features; name them in a header, or give one for each feature and then the intercept"
+    )]
+    CoefficientCount { found: usize, features: usize },
+    #[error(
+        "the worst-case rows lie too far out to be given in the original units; use a smaller radius, or order 2"
+    )]
+    TooFarToUnscale,
+    #[error("{rows} dense rows of {columns} features are past the limit of {limit} values")]
+    TooManyMovedValues { rows: usize, columns: usize, limit: u64 },
+    #[error("the encoder has other features or classes than the model")]
+    OtherEncoder,
+    #[error("this is not a model file; `wdro fit DATA -o MODEL` writes one")]
+    NotAModel,
+    #[error(
+        "the model file has version {found}, and this wdro reads version {known}; upgrade wdro, or fit the model again"
+    )]
+    ModelVersion { found: u64, known: u64 },
+    #[error("the model file is damaged ({0}); fit the model again")]
+    DamagedModel(String),
+    #[error("{}: {fault}", path.display())]
+    InFile { path: PathBuf, fault: Box<Error> },
+}
+
+impl Error {
+    /// The same fault, said to lie in the file at `path`, unless it names a file already.
+    pub fn in_file(self, path: impl Into<PathBuf>) -> Self {
+        match self {
+            Self::Data(DataError::InFile { .. } | DataError::Write { .. })
+            | Self::Pipeline(PipelineError::InFile { .. }) => self,
+            _ => PipelineError::InFile { path: path.into(), fault: self.into() }.into(),
+        }
+    }
 }

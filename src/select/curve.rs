@@ -48,8 +48,10 @@ impl CurvePoint {
         let held_out = Quality::pooled(&folds);
         // Relative to the mean, since the square of a squared error can overflow.
         let unit = held_out.loss.max(f64::MIN_POSITIVE);
-        let spread: f64 =
-            folds.iter().map(|(share, fold)| share * ((fold.loss - held_out.loss) / unit).powi(2)).sum();
+        let spread: f64 = folds
+            .iter()
+            .map(|(share, fold)| share * ((fold.loss - held_out.loss) / unit).powi(2))
+            .sum();
         let standard_error = unit * (spread / (folds.len().max(2) - 1) as f64).sqrt();
         Self { radius, held_out, standard_error }
     }

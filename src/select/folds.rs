@@ -143,13 +143,9 @@ impl Folds {
         self.size
     }
 
-    /// Where each row of the sample stands in [`Self::training`], if it is there.
-    pub(crate) fn training_places(&self, fold: usize) -> Vec<Option<u32>> {
-        let mut next = 0..;
-        let kept: Vec<Option<u32>> = (0..self.seats.len())
-            .map(|i| if self.training_weight(i, fold) > 0.0 { next.next() } else { None })
-            .collect();
-        self.distinct.places.iter().map(|place| place.and_then(|i| kept[i as usize])).collect()
+    /// Whether [`Self::training`] holds this row of the sample.
+    pub(crate) fn trains_on(&self, fold: usize, row: usize) -> bool {
+        self.distinct.places[row].is_some_and(|i| self.training_weight(i as usize, fold) > 0.0)
     }
 
     fn held_weight(&self, i: usize, fold: usize) -> f64 {

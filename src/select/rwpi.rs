@@ -81,14 +81,18 @@ impl<'a> Gaussian<'a> {
         }
         let covariance = DMatrix::from_fn(width, width, |i, j| moments[[i, j]] - mean[i] * mean[j]);
         let eigen = covariance.symmetric_eigen();
-        let axes = ndarray::Array2::from_shape_fn((width, width), |(k, j)| eigen.eigenvectors[(j, k)]);
+        let axes =
+            ndarray::Array2::from_shape_fn((width, width), |(k, j)| eigen.eigenvectors[(j, k)]);
         let spreads = eigen.eigenvalues.iter().map(|value| value.max(0.0).sqrt()).collect();
         Ok(Self { rows: axes.into(), spreads, mean: vec![0.0; width] })
     }
 
     fn draw(&self, rng: &mut impl Rng) -> Vec<f64> {
-        let factors: Vec<f64> =
-            self.spreads.iter().map(|spread| spread * rng.sample::<f64, _>(StandardNormal)).collect();
+        let factors: Vec<f64> = self
+            .spreads
+            .iter()
+            .map(|spread| spread * rng.sample::<f64, _>(StandardNormal))
+            .collect();
         let mut point = self.rows.transposed_product(&factors);
         add_scaled(&mut point, -factors.iter().sum::<f64>(), &self.mean);
         point

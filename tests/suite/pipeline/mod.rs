@@ -1,1 +1,3 @@
 //! Tests.
+mod folds;
+mod radius;
