@@ -88,7 +88,7 @@ impl MetricSdp {
     }
 
     /// Solves the same program on Clarabel's PSD cone, as a check. It is thousands of times
-    /// slower, reaches about seven digits, and takes at most 100 features.
+    /// slower, reaches about seven digits, and takes at most 64 features.
     #[cfg(feature = "psd-cone")]
     pub fn fit_on_psd_cone(&self, sample: &Sample) -> Result<LearnedMetric> {
         self.learn(sample, |scatter, condition| {

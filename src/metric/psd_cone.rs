@@ -15,8 +15,8 @@ use crate::linalg::eigen::{Eigen, multiply, rows_of};
 #[link(name = "openblas")]
 unsafe extern "C" {}
 
-/// Clarabel's memory grows as the fourth power of the side.
-const MAX_SIDE: usize = 100;
+/// Clarabel's time grows as the sixth power of the side.
+const MAX_SIDE: usize = 64;
 /// The widest gap that counts as solved, as a share of the Euclidean cost's ratio.
 const MAX_GAP: f64 = 1e-6;
 
