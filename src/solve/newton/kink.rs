@@ -1,6 +1,14 @@
 //! Maxima rounded off by a logarithmic barrier, each with the multiplier that it carries.
 
 use crate::linalg::simd::Real;
+use crate::linalg::vector::{dot, scale};
+
+/// The share of its distance from a bound that a multiplier keeps in one step, unless the
+/// barrier's own slope is nearer still.
+const KEPT: f64 = 0.25;
+/// The least curvature, as a share of the barrier's own. A multiplier that has run ahead to its
+/// bound would otherwise hide its kink from the step.
+const LEAST_CURVATURE: f64 = 0.3;
 
 /// |u| rounded off: the least t − μ·ln(t² − u²), up to a constant.
 #[derive(Debug, Clone, Copy, Default)]
@@ -21,16 +29,16 @@ impl<R: Real> Bend<R> {
         Self {
             value: height - (height * (0.5 / width)).ln() * width,
             slope: u * radius * inverse,
-            curvature: (radius - multiplier * u).at_least(0.0) * inverse,
+            curvature: (radius - multiplier * u).at_least(LEAST_CURVATURE * width) * inverse,
         }
     }
 
     /// The multiplier once u changes by `change`.
     #[inline(always)]
     pub fn steer(self, multiplier: R, change: R) -> R {
-        let kept = super::TUNE[4];
-        let centre = multiplier * kept;
-        (self.slope + self.curvature * change).min(centre + (1.0 - kept)).max(centre - (1.0 - kept))
+        
+        let centre = multiplier * KEPT;
+        (self.slope + self.curvature * change).min((centre + (1.0 - KEPT)).max(self.slope)).max((centre - (1.0 - KEPT)).min(self.slope))
     }
 }
 
@@ -67,11 +75,10 @@ impl Peak {
         if self.multipliers.is_empty() {
             self.multipliers.clone_from(&self.slopes);
         }
-        self.stiffness = self
-            .slopes
-            .iter()
+        
+self.stiffness = self.slopes.iter()
             .zip(&self.multipliers)
-            .map(|(slope, share)| slope * share / width)
+            .map(|(slope, share)| slope * share.max(LEAST_CURVATURE * slope) / width)
             .collect();
         let count = pieces.len() as f64;
         self.value = top
@@ -80,13 +87,13 @@ impl Peak {
 
     /// Updates the multipliers for these changes in the pieces.
     pub fn steer(&mut self, changes: &[f64]) {
-        let mean = crate::linalg::vector::dot(&self.stiffness, changes)
+        let mean = dot(&self.stiffness, changes)
             / self.stiffness.iter().sum::<f64>();
         for (k, share) in self.multipliers.iter_mut().enumerate() {
             *share = (self.slopes[k] + self.stiffness[k] * (changes[k] - mean))
-                .max(*share * super::TUNE[4]);
+                .max((*share * KEPT).min(self.slopes[k]));
         }
         let total: f64 = self.multipliers.iter().sum();
-        crate::linalg::vector::scale(&mut self.multipliers, total.recip());
+        scale(&mut self.multipliers, total.recip());
     }
 }

@@ -13,21 +13,16 @@
 pub(super) mod kink;
 pub(super) mod norm;
 pub(super) mod row;
+mod schedule;
 pub(super) mod system;
 pub(super) mod terms;
 
+pub(super) use self::schedule::Pace;
+use self::schedule::{Next, Schedule};
 use super::{Settings, Solution};
 use crate::error::{ProblemError, Result};
 
 const MAX_ITERATIONS: usize = 400;
-
-pub(crate) static TUNE: std::sync::LazyLock<[f64; 16]> = std::sync::LazyLock::new(|| {
-    let defaults =
-        [0.1, 0.01, 1.0, 0.1, 0.01, 0.0, 0.0, 1.0, 0.05, 0.2, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
-    std::array::from_fn(|k| {
-        std::env::var(format!("T{k}")).map_or(defaults[k], |v| v.parse().unwrap())
-    })
-});
 
 /// An objective that holds its current point.
 pub(super) trait Objective {
@@ -87,121 +82,68 @@ impl Goal<'_> {
     }
 }
 
-/// Runs `objective` to a certified optimum. A `warm` start is taken to be near it.
-pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, warm: bool) -> Result<Solution> {
-    let t = &*TUNE;
-    let (mut kinks, mut width) = (objective.kinks(), 0.0);
-    if kinks > 0 {
-        width = goal.null_loss * if warm { t[1] } else { t[0] };
-    }
-    let mut here = objective.smooth(width);
-    let (mut decrement, mut best_gap) = (goal.null_loss, f64::INFINITY);
-    let (mut worth_proving, mut stalls) = (1.0, 0);
-
+/// Runs `objective` to a certified optimum.
+pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: impl Into<Pace>) -> Result<Solution> {
+    let mut schedule = Schedule::new(pace.into(), objective.kinks(), goal.null_loss);
+    let mut here = objective.smooth(schedule.width);
+    let mut best_gap = f64::INFINITY;
     for iterations in 1..=MAX_ITERATIONS {
         goal.settings.progress.check()?;
+        let Some(heading) = objective.turn(schedule.accuracy()) else { break };
+        let step = search(objective, here, heading, goal.null_loss);
+        if *TRACE { eprintln!("{iterations:3} mu {:.1e} dec {:.1e} len {:.2e} value {:.8e} grad {:.1e}", schedule.width, step.decrement, step.length, step.to.value, step.to.gradient.sqrt()); }
+        here = step.to;
         let wanted = goal.gap(here.value);
-        let accuracy = if width > 0.0 {
-            1e-3
-        } else {
-            (decrement / goal.null_loss).powf(0.2).clamp(0.01, 0.3)
-        };
-        let Some(heading) = objective.turn(accuracy) else { break };
-        let before = here;
-        let length;
-        (here, length) = search(objective, before, heading, width, goal.null_loss);
-        decrement = heading.decrement;
-        if t[15] > 0.0 {
-            eprintln!(
-                "{iterations:3} mu {width:.1e} dec {decrement:.1e} len {length:.2e} value {:.12e} grad {:.1e}",
-                here.value,
-                here.gradient.sqrt()
-            );
-        }
-
-        // The gap is linear in the gradient, and the decrement quadratic.
-        let left = decrement * (here.gradient / before.gradient.max(f64::MIN_POSITIVE)).min(1.0);
-        let centred = decrement <= t[2] * width;
-        let narrow = width * kinks as f64 <= wanted;
-        let near = if width > 0.0 {
-            narrow && centred
-        } else {
-            left * here.value <= 10.0 * worth_proving * wanted * wanted
-        };
-        stalls +=
-            usize::from(length < 1e-8 || (width == 0.0 && decrement < 1e-22 * goal.null_loss));
-        if near || stalls > 0 {
+        if schedule.record(step, wanted) {
             let solution = Solution { iterations, ..objective.certify() };
-            let gap = solution.certificate.map_or(f64::INFINITY, |proof| proof.gap);
-            if t[15] > 0.0 {
-                eprintln!("    gap {gap:.1e} of {wanted:.1e}");
-            }
             if goal.is_met(&solution) {
                 return Ok(solution);
             }
-            best_gap = best_gap.min(gap.abs());
-            worth_proving *= 0.01;
+            let gap = solution.certificate.map_or(f64::INFINITY, |proof| proof.gap.abs());
+            if *TRACE { eprintln!("    gap {gap:.1e} of {wanted:.1e}"); }
+            best_gap = best_gap.min(gap);
+            schedule.record_gap(gap);
         }
-
-        let now = objective.kinks();
-        let stuck = stalls > 3 || (width == 0.0 && iterations > 60);
-        if now > kinks || (stuck && width == 0.0) {
-            (kinks, stalls) = (now.max(1), 0);
-            width = width.max(t[1] * here.value);
-        } else if stuck {
-            break;
-        } else if width > 0.0
-            && centred
-            && (!narrow || decrement <= 1e-3 * width)
-            && width > 1e-14 * goal.null_loss
-        {
-            let last = 0.5 * wanted / kinks as f64;
-            let shrink = if decrement < t[10] * width { t[3] * t[3] } else { t[3] };
-            width = if narrow { width * 0.1 } else { (width * shrink).max(last) };
-        } else {
-            continue;
+        match schedule.advance(objective.kinks(), here.value, wanted) {
+            Next::Continue => {}
+Next::Resmooth => here = objective.smooth(schedule.width),
+Next::GiveUp => break,
         }
-        here = objective.smooth(width);
     }
     Err(ProblemError::Unconverged { gap: best_gap, wanted: goal.gap(here.value) }.into())
 }
 
-/// Steps along `heading` until the objective has fallen, and returns the point and the length.
-fn search(
-    objective: &mut impl Objective,
+pub static TRACE: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("T15").is_ok());
+
+/// A step that has been taken.
+#[derive(Debug, Clone, Copy)]
+struct Step {
     from: Point,
-    heading: Heading,
-    width: f64,
-    unit: f64,
-) -> (Point, f64) {
-    let t = &*TUNE;
-    let noise = 4e-15 * (from.value.abs() + unit) + t[5] * width;
-    let mut length = heading.longest.min(1.0);
+    to: Point,
+    decrement: f64,
+    length: f64,
+}
+
+/// Steps along `heading` until the objective has fallen.
+fn search(objective: &mut impl Objective, from: Point, Heading { decrement, longest }: Heading, unit: f64) -> Step {
+    let noise = 4e-15 * (from.value.abs() + unit);
+    let mut step = |length: f64| Step { from, to: objective.step(length), decrement, length };
+    let mut length = longest.min(1.0);
     for _ in 0..50 {
-        let point = objective.step(length);
-        let rise = point.value - from.value;
-        if rise <= noise - 1e-4 * length * heading.decrement
-            || (point.slope <= 0.0 && rise.is_finite())
-        {
-            let further = (heading.decrement / (heading.decrement + point.slope)).min(3.0) * 1.3;
-            if t[6] > 0.0
-                && length == 1.0
-                && -point.slope > t[6] * heading.decrement
-                && further < heading.longest
-                && heading.decrement > noise * 1e3
-            {
-                let bolder = objective.step(further);
-                return if bolder.value < point.value {
-                    (bolder, further)
-                } else {
-                    (objective.step(length), length)
-                };
+        let taken = step(length);
+        let (rise, slope) = (taken.to.value - from.value, taken.to.slope);
+        if rise <= noise - 1e-4 * length * decrement {
+            // On an exponential tail Newton's step is too short, and the slope stays steep.
+            let further = 1.3 * (decrement / (decrement + slope)).clamp(1.0, 3.0);
+            if length < 1.0 || -slope < 0.2 * decrement || further > longest || decrement < 1e3 * noise {
+                return taken;
             }
-            return (point, length);
+            let bolder = step(further);
+            return if bolder.to.value < taken.to.value { bolder } else { step(length) };
         }
-        // The tangents at both ends meet at the minimum of a parabola, and at the tip of a V.
-        let meeting = (point.slope - rise / length) / (point.slope + heading.decrement);
+        // The tangents at both ends meet near the minimum of a parabola, and at the tip of a V.
+        let meeting = (slope - rise / length) / (slope + decrement);
         length *= if meeting.is_finite() { meeting.clamp(0.01, 0.7) } else { 0.01 };
     }
-    (objective.step(0.0), 0.0)
+    step(0.0)
 }

@@ -16,6 +16,8 @@ pub(crate) struct Jet<R> {
     pub ee: R,
     pub et: R,
     pub tt: R,
+/// `t` as the multipliers predict it, which is the weight to give the curvature of τ.
+pub expected_t: R,
 }
 
 /// φ for one label.
@@ -52,14 +54,10 @@ impl<R: Real> Side<R> {
             None => loss.plain(deficit + lift),
         };
         let (a, k) = (response.slope, response.curvature);
-        if multiplier.is_none() {
+        let Some(multiplier) = multiplier else {
             let et = k * a * 2.0;
             return Self {
-                jet: Jet { value: response.value, e: a, t: a * a, ee: k, et, tt: et * a * 2.0 },
-                slope: a,
-                crease,
-            };
-        }
+                jet: Jet { value: response.value, e: a, t: a * a, ee: k, et, tt: et * a * 2.0, expected_t: a * a }, slope: a, crease }; };
         let (e, stiffness) =
             ((a - middle) * crease.slope + middle, (a - middle) * crease.curvature);
         let (along_e, along_t) = (crease.slope, crease.slope + a * 2.0 - 1.0);
@@ -69,7 +67,7 @@ impl<R: Real> Side<R> {
             t: e + a * (a - 1.0),
             ee: stiffness + k * along_e * along_e,
             et: stiffness + k * along_e * along_t,
-            tt: stiffness + k * along_t * along_t,
+            tt: stiffness + k * along_t * along_t, expected_t: (a - middle) * multiplier + middle + a * (a - 1.0),
         };
         Self { jet, slope: a, crease }
     }
@@ -104,7 +102,7 @@ impl<R: Real> Choice<R> {
             t: own.t + flipped * gain_t,
             ee: own.ee + expected * (other.ee - own.ee) + stiffness * gain_e * gain_e,
             et: own.et - expected * (other.et + own.et) + stiffness * gain_e * gain_t,
-            tt: own.tt + expected * (other.tt - own.tt) + stiffness * gain_t * gain_t,
+            tt: own.tt + expected * (other.tt - own.tt) + stiffness * gain_t * gain_t, expected_t: own.expected_t + expected * (other.expected_t - own.expected_t),
         };
         Self { jet, flipped, gain_e, gain_t, stiffness, bend }
     }

@@ -12,6 +12,8 @@ use crate::linalg::vector::{add_scaled, dot};
 
 /// The most unknowns for which the Hessian is ever formed.
 pub(crate) const MAX_DENSE_SIDE: usize = 5000;
+/// An accuracy that no sampled or remembered Hessian is trusted to give.
+pub(crate) const CAREFUL: f64 = 1e-5;
 /// Up to this many unknowns it always is.
 const SMALL_SIDE: usize = 400;
 
@@ -97,7 +99,7 @@ impl System {
                 return Some(direction);
             }
         }
-        self.refresh(newton.rows, newton.exact);
+        self.refresh(newton.rows, newton.exact || accuracy <= CAREFUL);
         self.factorised(newton).or_else(|| {
             self.refresh(newton.rows, true);
             self.factorised(newton)
@@ -105,7 +107,7 @@ impl System {
     }
 
     fn refresh(&mut self, rows: &impl RowCurvature, exact: bool) {
-        let t = &*super::TUNE;
+        
         let size = rows.size();
         let cheap = size.matrix_work < size.product_work + 20_000;
         let (rough, fine) = (
@@ -113,15 +115,15 @@ impl System {
             1000 * size.columns,
         );
         let first = self.kept.is_none();
-        let tolerated = if cheap { t[8] / 5.0 } else { t[9] };
+        let tolerated = if cheap { 0.01 } else { 0.2 };
         if !exact && !first && self.error <= tolerated {
             return;
         }
-        let sample = if first || self.last_drift > t[7] * 0.3 { rough } else { fine.max(rough) };
+        let sample = if first || self.last_drift > 0.3 { rough } else { fine.max(rough) };
         let sample = (!exact && !cheap && 2 * sample < size.rows).then_some(sample);
         self.error =
             sample.map_or(0.0, |sample| 2.0 * (size.columns as f64 / sample as f64).sqrt());
-        if t[15] > 0.0 {
+        if *super::TRACE {
             eprintln!("    gram {sample:?}");
         }
         self.kept = Some(rows.matrix(sample));
@@ -180,7 +182,7 @@ impl<R: RowCurvature> Equations<'_, R> {
             let (mut next, previous) = (precondition(&residual), size);
             size = dot(&residual, &next);
             if size <= enough {
-                if super::TUNE[15] > 0.0 {
+                if *super::TRACE {
                     eprintln!("    cg {count}");
                 }
                 return (direction, true);

@@ -56,7 +56,9 @@ pub(super) struct Outer {
     pub pp: f64,
     /// The weight of the norm's own curvature: `s`, as the multipliers predict it.
     pub norm_weight: f64,
-    bend: Bend<f64>,
+    /// From 0 to 1, how far p yields to a surprise in s rather than keeping to its plan.
+give: f64,
+bend: Bend<f64>,
 }
 
 impl Coupling {
@@ -77,6 +79,16 @@ impl Coupling {
 
     pub fn flips(self) -> bool {
         matches!(self, Self::FlipsAtOrderOne { .. } | Self::FlipsAtOrderTwo { .. })
+    }
+
+    /// The best unknown at slope `s` if the rows' slopes have this root mean square.
+    pub fn first_guess(self, s: f64, row_slope: f64) -> f64 {
+        match self {
+            Self::Penalty { .. } => 0.0,
+            Self::FlipsAtOrderOne { .. } => s,
+            Self::Tau { budget, limit } => (2.0 * row_slope / (budget.sqrt() * s) + limit.recip()).recip(),
+            Self::FlipsAtOrderTwo { budget, .. } => s * row_slope / (2.0 * budget.sqrt()),
+        }
     }
 
     /// The unknown that goes with the multiplier λ.
@@ -151,7 +163,7 @@ impl Coupling {
                     half * (1.0 - bend.slope),
                 );
                 outer.add_square(half * bend.curvature, 1.0);
-                return Outer { bend, norm_weight: half * (1.0 + multiplier), ..outer };
+                return Outer { bend, give: half * bend.curvature / outer.pp, norm_weight: half * (1.0 + multiplier), ..outer };
             }
             Self::Tau { budget, limit } => {
                 let ratio = s / p;
@@ -165,7 +177,7 @@ impl Coupling {
                 let best =
                     (2.0 * (rows.t.max(0.0) / budget).sqrt()).clamp(0.25 * ratio, 4.0 * ratio);
                 let best =
-                    if crate::solve::newton::TUNE[11] > 0.0 && width > 0.0 { ratio } else { best };
+                    if  width > 0.0 { ratio } else { best };
                 outer.add_square(0.5 * budget / p, (0.5 * best * (best + ratio)).sqrt());
                 if limit.is_finite() {
                     outer.add(-width * (1.0 - p / limit).ln(), 0.0, width / (limit - p));
@@ -173,14 +185,30 @@ impl Coupling {
                 }
             }
             Self::FlipsAtOrderTwo { budget, .. } => {
-                outer.add(budget * p, 0.0, budget);
-                outer.add_square(0.5 * rows.t.max(0.0) / p, s / p);
+                let (in_tau, in_charge) = (rows.tt * tau_p * tau_p, rows.cc * charge_p * charge_p);
+outer.give = in_tau / (in_tau + in_charge);
+outer.add(budget * p, 0.0, budget);
+                outer.add_square(0.5 * rows.expected_t.max(0.0) / p, s / p);
+return Outer { norm_weight: rows.expected_t.max(0.0) * tau_s, ..outer };
             }
         }
         Outer { norm_weight: outer.s.max(0.0), ..outer }
     }
 
-    /// Updates the multiplier of λ ≥ s for these changes.
+    /// The unknown to go with the slope `s`, on a step that planned for `planned` (s, p) and τ.
+///
+/// The slope and τ are curved in the unknowns. Along a straight step they would cross the
+/// kinks that are stiff in them, and the line search would crawl; so p bends to follow.
+pub fn follow(self, s: f64, planned: (f64, f64), planned_tau: f64, outer: &Outer) -> f64 {
+    let (planned_s, p) = planned;
+    match self {
+        Self::FlipsAtOrderOne { .. } => p + outer.give * (s - planned_s),
+        Self::FlipsAtOrderTwo { .. } if planned_tau > 0.0 => p * (s * s / (4.0 * planned_tau * p)).powf(outer.give),
+        _ => p,
+    }
+}
+
+/// Updates the multiplier of λ ≥ s for these changes.
     pub fn steer(&mut self, outer: &Outer, s_change: f64, p_change: f64) {
         if let Self::FlipsAtOrderOne { multiplier, .. } = self {
             *multiplier = outer.bend.steer(*multiplier, s_change - p_change);

@@ -5,8 +5,8 @@
 //! of classes whose lengths add up to at most the radius. Then no model has a worst-case loss
 //! below the mean entropy of P. A solver's P and flows are mended until that holds.
 
-use nalgebra::{DMatrix, DVector};
-use ndarray::{Array2, Axis};
+
+use ndarray::{Array1, Array2, Axis, aview1};
 
 use super::Context;
 use crate::linalg::vector::{add_scaled, norm};
@@ -74,8 +74,7 @@ fn lower_bound(
 ) -> f64 {
     let (targets, classes) = (&context.dual.targets, blocks.len());
     if context.dual.intercept {
-        let kept = balancing_shares(targets, &probabilities);
-        shrink(targets, &mut probabilities, |class| kept[class]);
+        balance(targets, &mut probabilities);
     }
     let mut carried = vec![vec![0.0; blocks[0].len() - 1]; classes];
     for ([high, low], flow) in pairs(classes).zip(flows) {
@@ -92,42 +91,31 @@ fn lower_bound(
         doubt += class_doubt;
     }
     let radius = context.dual.ball.radius;
-    shrink(targets, &mut probabilities, |_| if length > radius { radius / length } else { 1.0 });
+    shrink(targets, &mut probabilities, if length > radius { radius / length } else { 1.0 });
     let entropies =
         probabilities.mapv(|p| if p > 0.0 { -p * p.ln() } else { 0.0 }).sum_axis(Axis(0));
     (entropies.dot(&ndarray::aview1(&targets.masses)) - doubt).max(0.0)
 }
 
 /// Moves each row's P towards its own class, keeping the given share of the difference.
-fn shrink(targets: &Targets, probabilities: &mut Array2<f64>, kept: impl Fn(usize) -> f64) {
-    for (class, mut line) in probabilities.rows_mut().into_iter().enumerate() {
-        for (p, &own) in line.iter_mut().zip(&targets.values) {
-            let share = kept(own as usize);
-            *p = share * *p + (1.0 - share) * f64::from(own == class as f64);
-        }
+fn shrink(targets: &Targets, probabilities: &mut Array2<f64>, kept: f64) {
+    *probabilities *= kept;
+    for (row, &own) in targets.values.iter().enumerate() {
+        probabilities[[own as usize, row]] += 1.0 - kept;
     }
 }
 
-/// The largest shares for [`shrink`] at which each class gives away as much mass as it gets.
-fn balancing_shares(targets: &Targets, probabilities: &Array2<f64>) -> Vec<f64> {
-    let classes = probabilities.nrows();
-    let mut balance = DMatrix::zeros(classes, classes);
-    for (class, line) in probabilities.rows().into_iter().enumerate() {
-        for ((p, &own), mass) in line
-            .iter()
-            .zip(&targets.values)
-            .zip(&targets.masses)
-            .filter(|row| *row.0.1 != class as f64)
-        {
-            balance[(class, own as usize)] += mass * p;
-            balance[(own as usize, own as usize)] -= mass * p;
-        }
+/// Hands probability from the classes that have more than their share to those that have less.
+fn balance(targets: &Targets, probabilities: &mut Array2<f64>) {
+    let lacks: Vec<f64> = (0..probabilities.nrows()).map(|k| residual(targets, probabilities, k).iter().sum()).collect();
+    let wanted: f64 = lacks.iter().map(|lack| lack.max(0.0)).sum();
+    let mut freed = Array1::zeros(probabilities.ncols());
+    for (mut line, &lack) in probabilities.rows_mut().into_iter().zip(&lacks).filter(|line| *line.1 < 0.0 && wanted > 0.0) {
+        let surplus = -lack / line.dot(&aview1(&targets.masses));
+        freed.scaled_add(surplus, &line);
+        line *= 1.0 - surplus;
     }
-    // One equation follows from the others, and gives way to a choice of scale.
-    balance.row_mut(0).fill(1.0);
-    let shares = balance.lu().solve(&DVector::from_fn(classes, |k, _| f64::from(k == 0)));
-    let shares = shares.filter(|shares| shares.iter().all(|share| (0.0..=1.0).contains(share)));
-    shares.map_or(vec![0.0; classes], |shares| {
-        shares.iter().map(|share| share / shares.max()).collect()
-    })
+    for (mut line, &lack) in probabilities.rows_mut().into_iter().zip(&lacks).filter(|line| *line.1 > 0.0) {
+        line.scaled_add(lack / wanted, &freed);
+    }
 }

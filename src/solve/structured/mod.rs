@@ -16,16 +16,16 @@ mod sweep;
 
 use ndarray::Array2;
 
-use self::coupling::Coupling;
+
 use self::design::Design;
 use self::frame::Frame;
 use self::multinomial::Multinomial;
 use self::null::Null;
 use self::single::Single;
 use super::newton::system::System;
-use super::newton::{Goal, minimise};
+use super::newton::{Goal, Pace, minimise};
 use super::witness::{self, Atoms, Pull};
-use super::{Certificate, Dual, Order, Settings, Solution};
+use super::{Certificate, Dual, Settings, Solution};
 use crate::cost::Norm;
 use crate::error::{Error, ProblemError, Result};
 use crate::linalg::parallel;
@@ -46,7 +46,8 @@ pub(super) struct Structured {
 struct Context<'a> {
     dual: &'a Dual<'a>,
     frame: &'a Frame,
-    /// About the weight that the norm has in the objective.
+ null: &'a Null,
+ /// About the weight that the norm has in the objective.
     norm_weight: f64,
 }
 
@@ -70,7 +71,7 @@ impl Structured {
             x.check_finite()?;
             return Err(ProblemError::Overflow.into());
         }
-        let context = Context { dual, frame: &frame, norm_weight: 0.0 };
+        let context = Context::new(dual, &frame, &null, 0.0);
         let pull: f64 = match &null.descents[..] {
             [descent] => context.length(descent),
             descents => flows::even_flows(descents).iter().map(|flow| context.length(flow)).sum(),
@@ -97,22 +98,8 @@ impl Structured {
                 return Ok(null);
             }
         }
-        let mut start = start.filter(|start| {
-            start.linear.coefficients.iter().any(|&w| w != 0.0) && start.multiplier > 0.0
-        });
-        let solution = parallel::enter(dual.sample.x().pass_work(), || {
-            loop {
-                // A poor start and a shortened basis are the two things that a second try can shed.
-                match self.descend(dual, goal, start) {
-                    Err(Error::Problem(ProblemError::Unconverged { .. }))
-                        if start.take().is_some() || self.frame.widen() =>
-                    {
-                        self.system = System::default();
-                    }
-                    outcome => break outcome,
-                }
-            }
-        })?;
+        let start = start.filter(|start| start.linear.coefficients.iter().any(|&w| w != 0.0));
+        let solution = parallel::enter(dual.sample.x().pass_work(), || self.persist(dual, goal, start))?;
         if dual.ball.radius == 0.0 && dual.loss.gives_probabilities() && separates(dual, &solution)?
         {
             return Err(ProblemError::Separable.into());
@@ -131,16 +118,24 @@ impl Structured {
         }
     }
 
-    fn context<'a>(&self, dual: &'a Dual, frame: &'a Frame) -> Context<'a> {
-        Context {
-            dual,
-            frame,
-            norm_weight: self.null.rate * dual.ball.radius.max(0.05 * self.top_radius),
-        }
+    /// Descends from `start`; and should that fail, sheds one shortcut after another.
+fn persist(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>) -> Result<Solution> {
+    let mut pace = if start.is_some() { Pace::Warm } else { Pace::Cold };
+    loop {
+        let outcome = self.descend(dual, goal, start.filter(|_| pace == Pace::Warm), pace);
+        pace = match (&outcome, pace) {
+            (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Warm) => Pace::Cold,
+            (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Cold) => {
+                if self.frame.widen() { Pace::Cold } else { Pace::Cautious }
+            }
+            _ => return outcome,
+        };
+        self.system = System::default();
     }
+}
 
-    fn null_solution(&self, dual: &Dual) -> Solution {
-        let (context, null) = (self.context(dual, &self.frame), &self.null);
+fn null_solution(&self, dual: &Dual) -> Solution {
+        let (context, null) = (Context::new(dual, &self.frame, &self.null, self.top_radius), &self.null);
         let block =
             |&intercept: &f64| [vec![0.0; dual.sample.x().columns()], vec![intercept]].concat();
         let blocks: Vec<Vec<f64>> = null.intercepts.iter().map(block).collect();
@@ -167,8 +162,7 @@ impl Structured {
         Solution::certified(self.frame.linear(&blocks), 0.0, Certificate::new(null.loss, lower), 0)
     }
 
-    fn descend(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>) -> Result<Solution> {
-        let context = self.context(dual, &self.frame);
+    fn descend(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>, pace: Pace) -> Result<Solution> { let context = Context::new(dual, &self.frame, &self.null, self.top_radius);
         let (x, null, design) = (dual.sample.x(), &self.null, context.working());
         let columns = design.columns();
         let intercept = |value: f64| if dual.intercept { value } else { 0.0 };
@@ -187,9 +181,7 @@ impl Structured {
             let origin = (1..null.intercepts.len()).flat_map(block).collect();
             return minimise(
                 &mut Multinomial::new(&context, &mut self.system, origin),
-                goal,
-                start.is_some(),
-            );
+                goal, pace);
         }
 
         let (origin, scores) = match start {
@@ -201,26 +193,8 @@ impl Structured {
             }
             None => self.steepest_step(&context),
         };
-        let slope = norm(&origin[..columns], self.frame.exponent).max(
-            context.norm_width(0.01 * null.loss)
-                * f64::from(start.is_none() && self.needs_floor(dual)),
-        );
-        let guess = if dual.ball.order == Order::One {
-            slope
-        } else {
-            slope * null.rate / (2.0 * dual.ball.radius)
-        };
-        let scalar =
-            Coupling::new(dual).unknown(slope, start.map_or(guess, |start| start.multiplier));
-        minimise(
-            &mut Single::new(&context, &mut self.system, origin, scores, scalar),
-            goal,
-            start.is_some(),
-        )
-    }
-
-    fn needs_floor(&self, dual: &Dual) -> bool {
-        dual.ball.radius >= self.top_radius || self.frame.exponent != 2.0
+        let multiplier = start.map(|start| start.multiplier).filter(|&multiplier| multiplier > 0.0);
+        minimise(&mut Single::new(&context, &mut self.system, origin, scores, multiplier), goal, pace)
     }
 
     /// A point below the null model along its steepest descent, and the scores there.
@@ -260,7 +234,14 @@ fn separates(dual: &Dual, solution: &Solution) -> Result<bool> {
         .all(|(row, &mass)| mass == 0.0 || correct(row)))
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+fn new(dual: &'a Dual, frame: &'a Frame, null: &'a Null, top_radius: f64) -> Self {
+ // Coefficients that belong at zero are off by the rounding, which must not show in the loss.
+let floor = if frame.exponent == 1.0 || dual.ball.radius == 0.0 { 0.05 * top_radius } else { 0.0 };
+Self { dual, frame, null, norm_weight: null.rate * dual.ball.radius.max(floor) }
+}
+
+
     fn working(&self) -> Design<'_> {
         self.frame.working(self.dual.sample.x())
     }

@@ -94,7 +94,7 @@ impl<'a> Multinomial<'a> {
                 norm.evaluate(&difference(*pair, &self.unknowns, columns), width)
             });
             let norms: Vec<f64> = self.pairs.iter().map(|(_, norm)| norm.value).collect();
-            self.peak.evaluate(&norms, width / norms.len() as f64);
+            self.peak.evaluate(&norms, self.width / (radius * norms.len() as f64));
             value += radius * self.peak.value;
             for ((pair, norm), slope) in self.pairs.iter().zip(&self.peak.slopes) {
                 Spread::new(&norm.gradient, places(*pair, columns))

@@ -24,17 +24,24 @@ pub(super) struct Single<'a> {
     rows: Rows,
     norm: RoundNorm,
     coupling: Coupling,
-    creased: bool,
+    /// Whether the scalar is still a guess, made before the norm was rounded.
+cold: bool, creased: bool,
     width: f64,
     /// The point is `origin + length·direction`.
     origin: Vec<f64>,
     direction: Vec<f64>,
     length: f64,
     pending: Option<Turn>,
+plan: Option<Plan>,
     at: Evaluation,
     /// The rows' sums at `origin`, and the decrement there.
     before: Option<(Sums, f64)>,
 }
+
+/// What the direction was found from, and what it expects of the slope and τ: each its start
+/// and its change.
+#[derive(Clone, Copy)]
+struct Plan { from: Outer, slope: (f64, f64), tau: (f64, f64) }
 
 /// The objective at the current point.
 #[derive(Default)]
@@ -53,8 +60,7 @@ impl<'a> Single<'a> {
         system: &'a mut System,
         mut origin: Vec<f64>,
         scores: Vec<f64>,
-        scalar: f64,
-    ) -> Self {
+        multiplier: Option<f64>) -> Self {
         let (dual, design) = (context.dual, context.working());
         let coupling = Coupling::new(dual);
         let deficits = dual.targets.deficits(scores);
@@ -66,7 +72,8 @@ impl<'a> Single<'a> {
             &deficits,
             coupling.flips(),
         );
-        origin.push(scalar);
+        let s = norm(&origin[..design.columns()], context.frame.exponent);
+origin.push(multiplier.map_or(coupling.first_guess(s, context.null.rate), |multiplier| coupling.unknown(s, multiplier)));
         Self {
             context,
             design,
@@ -74,13 +81,13 @@ impl<'a> Single<'a> {
             rows,
             norm: RoundNorm::new(context.frame.exponent),
             coupling,
-            creased: false,
+            cold: multiplier.is_none(), creased: false,
             width: 0.0,
             direction: vec![0.0; origin.len()],
             at: Evaluation { unknowns: origin.clone(), ..Evaluation::default() },
             origin,
             length: 0.0,
-            pending: None,
+            pending: None, plan: None,
             before: None,
         }
     }
@@ -90,7 +97,12 @@ impl<'a> Single<'a> {
         let mut unknowns = self.origin.clone();
         add_scaled(&mut unknowns, self.length, &self.direction);
         self.norm.evaluate(&unknowns[..columns], self.context.norm_width(self.width));
-        let (s, p) = (self.norm.value, unknowns[columns + 1]);
+        let s = self.norm.value;
+if let Some(Plan { from, slope, tau }) = self.plan {
+    let planned = |(start, change): (f64, f64)| start + self.length * change;
+    unknowns[columns + 1] = self.coupling.follow(s, (planned(slope), unknowns[columns + 1]), planned(tau), &from);
+}
+let p = unknowns[columns + 1];
 
         let shared = self.coupling.shared(s, p);
         let position = Position {
@@ -156,11 +168,11 @@ impl Objective for Single<'_> {
     }
 
     fn smooth(&mut self, width: f64) -> Point {
-        let first = self.width == 0.0 && width > 0.0 && crate::solve::newton::TUNE[12] > 0.0;
         self.width = width;
-        if first {
-            self.evaluate();
-            self.rows.trust_slopes();
+        if std::mem::take(&mut self.cold) {
+            let columns = self.design.columns();
+            self.norm.evaluate(&self.origin[..columns], self.context.norm_width(width));
+            self.origin[columns + 1] = self.coupling.first_guess(self.norm.value, self.context.null.rate);
         }
         self.evaluate()
     }
@@ -198,10 +210,12 @@ impl Objective for Single<'_> {
             (dot(&self.norm.gradient, &self.direction), self.direction[columns + 1]);
         self.norm.steer(&self.direction[..columns]);
         self.coupling.steer(outer, s_change, p_change);
-        self.pending = Some(Turn {
+        let tau_change = shared.tau_s * s_change + shared.tau_p * p_change;
+self.plan = Some(Plan { from: *outer, slope: (self.norm.value, s_change), tau: (shared.tau.unwrap_or(0.0), tau_change) });
+self.pending = Some(Turn {
             followed: self.length,
             coefficients: self.design.map(self.direction[..=columns].to_vec()),
-            tau: shared.tau_s * s_change + shared.tau_p * p_change,
+            tau: tau_change,
             charge: shared.charge_p * p_change,
         });
         self.origin.clone_from(unknowns);

@@ -42,7 +42,9 @@ pub(super) struct Sums {
     pub tt: f64,
     pub tc: f64,
     pub cc: f64,
-    /// The curvature in the intercept.
+    /// `t` as the multipliers predict it.
+pub expected_t: f64,
+/// The curvature in the intercept.
     pub bb: f64,
     /// The gradient in (w, b), and its derivatives in τ and in c where those exist.
     pub vectors: [Vec<f64>; 3],
@@ -159,15 +161,6 @@ impl Rows {
         }
     }
 
-    /// Sets each multiplier to the value that the last sweep implies, as suits a good start.
-    pub fn trust_slopes(&mut self) {
-        for kinks in
-            self.parts.iter_mut().flat_map(|part| part.creases.iter_mut().chain([&mut part.flips]))
-        {
-            kinks.multipliers.clone_from(&kinks.slopes);
-        }
-    }
-
     pub fn sweep(&mut self, x: &Matrix, position: Position, turn: Option<&Turn>) -> Sums {
         let sweep = |part: &mut Part| {
             with_loss!(self.loss, |loss| dispatch!(|isa| part.sweep(isa, loss, x, position, turn)))
@@ -185,7 +178,7 @@ impl Rows {
                 tt: total.tt + part.tt,
                 tc: total.tc + part.tc,
                 cc: total.cc + part.cc,
-                bb: total.bb + part.bb,
+                bb: total.bb + part.bb, expected_t: total.expected_t + part.expected_t,
                 vectors: total.vectors,
             }
         };
@@ -243,7 +236,7 @@ impl Part {
     ) -> Sums {
         let wanted = [true, position.tau.is_some(), position.charge.is_some()];
         let mut vectors = wanted.map(|wanted| vec![0.0; if wanted { x.columns() + 1 } else { 0 }]);
-        let mut totals = [Lanes::zero(isa); 10];
+        let mut totals = [Lanes::zero(isa); 11];
         let mut factors = [[0.0; Matrix::MAX_BLOCK_ROWS]; 3];
         for block in parallel::ranges(0..self.count, x.block_rows()) {
             if let Some(turn) = turn {
@@ -260,7 +253,7 @@ impl Part {
                 let row_factors = self.evaluate(isa, loss, at, position, &mut totals);
                 for k in 0..3 {
                     row_factors[k].store(&mut factors[k], at - block.start);
-                    totals[7 + k] = totals[7 + k] + row_factors[k];
+                    totals[8 + k] = totals[8 + k] + row_factors[k];
                 }
             }
             for k in (0..3).filter(|&k| wanted[k]) {
@@ -271,16 +264,16 @@ impl Part {
                 );
             }
         }
-        let mut sums = [0.0; 10];
-        for k in 0..10 {
+        let mut sums = [0.0; 11];
+        for k in 0..11 {
             sums[k] = totals[k].sum();
         }
-        let [value, t, c, tt, tc, cc, bb, intercepts @ ..] = sums;
+        let [value, t, c, tt, tc, cc, bb, expected_t, intercepts @ ..] = sums;
         vectors
             .iter_mut()
             .zip(intercepts)
             .for_each(|(vector, sum)| vector.last_mut().into_iter().for_each(|last| *last = sum));
-        Sums { value, t, c, tt, tc, cc, bb, vectors }
+        Sums { value, t, c, tt, tc, cc, bb, expected_t, vectors }
     }
 
     /// Settles the last step, and updates the multipliers for the next.
@@ -309,7 +302,7 @@ impl Part {
         loss: impl DeficitLoss,
         at: usize,
         position: Position,
-        totals: &mut [Lanes<S>; 10],
+        totals: &mut [Lanes<S>; 11],
     ) -> [Lanes<S>; 3] {
         let zero = Lanes::zero(isa);
         let mass = Lanes::load(isa, &self.masses, at);
@@ -346,6 +339,7 @@ impl Part {
         totals[1] = totals[1] + mass * jet.t;
         totals[3] = totals[3] + mass * jet.tt;
         totals[6] = totals[6] + weight;
+totals[7] = totals[7] + mass * jet.expected_t;
         let per_score = -Lanes::load(isa, &self.signs, at) * mass;
         [per_score * jet.e, per_score * jet.et, per_score * ec]
     }
