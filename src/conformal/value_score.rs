@@ -1,0 +1,110 @@
+//! Scores for numbers, and the intervals that they imply.
+
+use super::class_score::Purpose;
+use super::forecast::{check_numbers, check_targets};
+use super::{Custom, Forecast, Interval, Method};
+use crate::error::Result;
+use crate::linalg::parallel;
+
+/// What a [`Forecast`] says about one row of a regression.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
+    /// The predicted number, or the middle of the quantiles.
+    pub value: f64,
+    /// The spread, or one.
+    pub spread: f64,
+    /// The low quantile, or the value.
+    pub lower: f64,
+    /// The high quantile, or the value.
+    pub upper: f64,
+}
+
+/// A score for regression.
+pub trait ValueScore: Send + Sync {
+    /// How badly `target` fits. Higher is worse.
+    fn score(&self, estimate: Estimate, target: f64) -> f64;
+
+    /// An interval that holds every target whose score is at most `threshold`, which is finite.
+    fn interval(&self, estimate: Estimate, threshold: f64) -> Interval;
+}
+
+/// How many spreads the target lies beyond a pair of ends. Each built-in score is one of these.
+#[inline]
+fn excess(lower: f64, upper: f64, spread: f64, target: f64) -> f64 {
+    let (below, above) = (lower - target, target - upper);
+    let score = if below > above { below } else { above } / spread;
+    // Rounding must not leave a target outside its own interval: all its ties would be too.
+    let held = (lower - score * spread <= target) & (target <= upper + score * spread);
+    if held { score } else { score + 4.0 * f64::EPSILON * score.abs() }
+}
+
+#[inline]
+fn widen(lower: f64, upper: f64, reach: f64) -> Interval {
+    Interval::new(lower - reach, upper + reach)
+}
+
+/// `job` on each row, with threads if they are many.
+fn map_rows<T: Send>(rows: usize, job: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    use rayon::prelude::*;
+
+    let part = parallel::part_rows(rows, 2 * rows, 0);
+    if part < rows {
+        (0..rows).into_par_iter().with_min_len(part).map(job).collect()
+    } else {
+        (0..rows).map(job).collect()
+    }
+}
+
+impl Method {
+    /// The finite score of each row's target, of either kind. The forecast is checked here.
+    pub(super) fn scores(&self, forecast: &Forecast, y: &[f64], why: Purpose) -> Result<Vec<f64>> {
+        forecast.check(self)?;
+        check_targets(forecast.rows, y)?;
+        if self.classifies() {
+            return self.own_class_scores(forecast, y, why);
+        }
+        let (rows, values) = (y.len(), &forecast.values[..y.len()]);
+        let mut scores = match (self, &forecast.uppers) {
+            (Self::Residual, None) => map_rows(rows, |i| excess(values[i], values[i], 1.0, y[i])),
+            (Self::Custom(Custom::Values(rule)), _) => {
+                map_rows(rows, |i| rule.score(forecast.estimate(i), y[i]))
+            }
+            _ => map_rows(rows, |i| {
+                let (lower, upper, spread) = self.ends(forecast.estimate(i));
+                excess(lower, upper, spread, y[i])
+            }),
+        };
+        check_numbers(&mut scores)?;
+        Ok(scores)
+    }
+
+    /// Each row's interval under its own threshold. The forecast is checked.
+    pub(super) fn intervals(
+        &self,
+        forecast: &Forecast,
+        threshold: impl Fn(usize) -> f64 + Sync + Send,
+    ) -> Vec<Interval> {
+        let (rows, values) = (forecast.rows, &*forecast.values);
+        match (self, &forecast.uppers) {
+            (Self::Residual, None) => map_rows(rows, |i| widen(values[i], values[i], threshold(i))),
+            (Self::Custom(Custom::Values(rule)), _) => map_rows(rows, |i| match threshold(i) {
+                f64::INFINITY => Interval::EVERYTHING,
+                finite => rule.interval(forecast.estimate(i), finite),
+            }),
+            _ => map_rows(rows, |i| {
+                let (lower, upper, spread) = self.ends(forecast.estimate(i));
+                widen(lower, upper, threshold(i) * spread)
+            }),
+        }
+    }
+
+    /// The ends and the spread that a built-in score uses.
+    #[inline]
+    fn ends(&self, estimate: Estimate) -> (f64, f64, f64) {
+        match self {
+            Self::Quantile => (estimate.lower, estimate.upper, 1.0),
+            Self::Studentised => (estimate.value, estimate.value, estimate.spread),
+            _ => (estimate.value, estimate.value, 1.0),
+        }
+    }
+}
