@@ -36,8 +36,8 @@ pub enum PipelineError {
         "class {name:?} has one row, which leaves none to hold out; add rows, or give the radius"
     )]
     LoneNamedClass { name: String },
-    #[error("line {line}: the weight is {value}; weights must be finite and not negative")]
-    WeightOnLine { line: usize, value: f64 },
+    #[error("line {line}: the {what} is {value}; it must be {wanted}")]
+    ValueOnLine { line: usize, what: &'static str, value: f64, wanted: &'static str },
     #[error(
         "line {line}: no row of class {name:?} counted in the fit, so the model cannot score it"
     )]
@@ -60,7 +60,25 @@ pub enum PipelineError {
     TooFarToUnscale,
     #[error("{rows} dense rows of {columns} features are past the limit of {limit} values")]
     TooManyMovedValues { rows: usize, columns: usize, limit: u64 },
-    #[error("the encoder has other features or classes than the model")]
+    #[error("the share of rows for calibration must lie strictly between 0 and 1, not {0}")]
+    CalibrationShare(f64),
+    #[error("setting {count} of {rows} rows aside leaves one side with none; add rows")]
+    CannotSplit { rows: usize, count: usize },
+    #[error("shift-proof sets cannot be used with groups or shift weights; choose one")]
+    ShiftWithSides,
+    #[error("shift-proof sets need a model and its cost, and predictions alone have neither")]
+    ShiftWithoutModel,
+    #[error("the method `given` is for a table of scores; choose lac, aps, raps or margin")]
+    NoGivenScores,
+    #[error("{0} cannot be used with full conformal prediction, CV+ or jackknife+")]
+    NotWithRefits(&'static str),
+    #[error("p-values need a calibrated model; calibrate it first")]
+    NotCalibrated,
+    #[error(
+        "no column holds predictions; name them prediction (perhaps with spread), lower and upper, probability_CLASS or score_CLASS for each class, or score"
+    )]
+    NoPredictions,
+    #[error("the model's parts disagree on its features or classes")]
     OtherEncoder,
     #[error("this is not a model file; `wdro fit DATA -o MODEL` writes one")]
     NotAModel,

@@ -7,8 +7,9 @@ use std::path::Path;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::fingerprints::Fingerprints;
+use super::calibrate::Calibrated;
 use super::{FittedCost, Pipeline, TableModel};
+use crate::conformal::Fingerprint;
 use crate::cost::LqNorm;
 use crate::data::{Encoder, Scaler, write_atomically};
 use crate::error::{DataError, Error, PipelineError, Result};
@@ -39,7 +40,9 @@ struct Saved<'a> {
     #[serde(deserialize_with = "Option::deserialize")]
     cross_validation: Option<Cow<'a, Curve>>,
     rows: usize,
-    fingerprints: Cow<'a, Fingerprints>,
+    fingerprint: Cow<'a, Fingerprint>,
+    #[serde(deserialize_with = "Option::deserialize")]
+    calibration: Option<Cow<'a, Calibrated>>,
 }
 
 /// `Option::deserialize` makes a key that is absent an error, where serde would read `None`.
@@ -88,7 +91,8 @@ impl TableModel {
             model: SavedModel::new(model),
             cross_validation: curve.as_ref().map(Cow::Borrowed),
             rows: self.rows,
-            fingerprints: Cow::Borrowed(&self.fingerprints),
+            fingerprint: Cow::Borrowed(&self.fingerprint),
+            calibration: self.calibrated.as_ref().map(Cow::Borrowed),
         };
         serde_json::to_writer(&mut out, &saved)?;
         writeln!(out)
@@ -117,9 +121,6 @@ fn damaged(cause: impl ToString) -> Error {
 
 impl Saved<'_> {
     fn restore(self) -> Result<TableModel> {
-        if !self.fingerprints.is_sound() {
-            return Err(damaged("its fingerprints cannot be read"));
-        }
         let (scaler, cost) = (self.scaler.into_owned(), self.cost.into_owned());
         if let FittedCost::Norm(norm) = cost {
             LqNorm::new(norm.exponent()).map_err(damaged)?;
@@ -130,7 +131,8 @@ impl Saved<'_> {
             encoder: self.encoder.into_owned(),
             pipeline: Pipeline { scaler, cost, model, curve, fit_seconds: None },
             rows: self.rows,
-            fingerprints: self.fingerprints.into_owned(),
+            fingerprint: self.fingerprint.into_owned(),
+            calibrated: self.calibration.map(Cow::into_owned),
         };
         model.checked().map_err(damaged)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Recipe;
 use crate::data::{Encoder, LabelKind, Roles, Table};
-use crate::error::{DataError, Error, PipelineError, ProblemError, Result};
+use crate::error::{ConformalError, DataError, Error, PipelineError, ProblemError, Result};
 use crate::learn::Sample;
 
 /// A table to learn from, and the roles of its columns.
@@ -71,6 +71,10 @@ impl Lines {
         self.0.get(row).copied().unwrap_or(row + 1)
     }
 
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        Self(rows.iter().map(|&row| self.line(row)).collect())
+    }
+
     /// The same fault with the user's lines, columns and classes in place of indices.
     pub fn explain(&self, encoder: &Encoder, fault: Error) -> Error {
         let class = |label: f64| class_name(encoder, label).to_owned();
@@ -91,12 +95,14 @@ impl Lines {
     }
 
     fn locate(&self, fault: Error) -> Error {
-        match fault {
-            Error::Weight { row, value } => {
-                PipelineError::WeightOnLine { line: self.line(row), value }.into()
+        let (row, what, value, wanted) = match fault {
+            Error::Weight { row, value } => (row, "weight", value, "finite and not negative"),
+            Error::Conformal(ConformalError::Value { what, row, value, wanted }) => {
+                (row, what, value, wanted)
             }
-            fault => fault,
-        }
+            fault => return fault,
+        };
+        PipelineError::ValueOnLine { line: self.line(row), what, value, wanted }.into()
     }
 }
 

@@ -1,14 +1,16 @@
 //! A pipeline that knows its columns and classes by name.
 
-use super::fingerprints::Fingerprints;
+use super::calibrate::Calibrated;
 use super::rows::{Encoded, class_name};
 use super::{FittedCost, Lines, Pipeline, Recipe, TrainingTable};
+use crate::conformal::Fingerprint;
 use crate::data::{Encoder, Table};
 use crate::error::{PipelineError, Result};
 use crate::learn::{Learner, Predictions, Predictor, Sample};
 use crate::linalg::Matrix;
 
-/// All that a model file holds: the encoding of the columns, and the pipeline behind it.
+/// All that a model file holds: the encoding of the columns, the pipeline behind it, and any
+/// calibration.
 ///
 /// The targets of its pipeline are the places of the classes in [`Encoder::classes`].
 #[derive(Debug, Clone)]
@@ -16,7 +18,8 @@ pub struct TableModel {
     pub(super) encoder: Encoder,
     pub(super) pipeline: Pipeline,
     pub(super) rows: usize,
-    pub(super) fingerprints: Fingerprints,
+    pub(super) fingerprint: Fingerprint,
+    pub(super) calibrated: Option<Calibrated>,
 }
 
 impl Recipe {
@@ -40,8 +43,9 @@ impl Recipe {
 impl TableModel {
     /// Names the features and classes of a pipeline that was fitted on `training`.
     pub fn new(encoder: Encoder, pipeline: Pipeline, training: &Sample) -> Result<Self> {
-        let (rows, fingerprints) = (training.rows(), Fingerprints::new(training));
-        Self { encoder, pipeline, rows, fingerprints }.checked()
+        let rows = (0..training.rows()).filter(|&row| training.weight(row) > 0.0).count();
+        Self { encoder, pipeline, rows, fingerprint: Fingerprint::new(training), calibrated: None }
+            .checked()
     }
 
     pub(super) fn checked(self) -> Result<Self> {
@@ -50,7 +54,8 @@ impl TableModel {
             |&label: &f64| label.fract() == 0.0 && (0.0..names.len() as f64).contains(&label);
         let fits = [self.encoder.width(), self.pipeline.scaler().width()] == [model.features(); 2]
             && names.is_empty() == model.classes().is_empty()
-            && model.classes().iter().all(is_named);
+            && model.classes().iter().all(is_named)
+            && self.calibration().is_none_or(|sets| sets.classes() == model.classes());
         if fits { Ok(self) } else { Err(PipelineError::OtherEncoder.into()) }
     }
 
@@ -64,7 +69,7 @@ impl TableModel {
         &self.pipeline
     }
 
-    /// The number of rows that it was fitted on.
+    /// The number of rows with weight that it was fitted on.
     pub fn rows(&self) -> usize {
         self.rows
     }
@@ -77,11 +82,6 @@ impl TableModel {
     /// The names of the classes that it can predict, in order; none for a regression.
     pub fn class_names(&self) -> Vec<&str> {
         self.pipeline.model().classes().iter().map(|&label| self.class_name(label)).collect()
-    }
-
-    /// Whether these unscaled rows are, or nearly all are, the ones that it was fitted on.
-    pub fn was_fitted_on(&self, sample: &Sample) -> bool {
-        self.fingerprints.recognise(sample)
     }
 
     /// Runs `task` on the features of `table`, and words any fault in the terms of the file.

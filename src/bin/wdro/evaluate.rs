@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use serde_json::json;
+use wdro::conformal::Coverage;
 use wdro::pipeline::TableModel;
 
 use crate::failure::{Outcome, blame};
 use crate::input;
-use crate::output::Summary;
+use crate::output::{Summary, short};
 
 /// Score a model on labelled rows
 ///
@@ -29,11 +31,33 @@ impl Evaluate {
         let mut summary = Summary::default();
         summary.fact("rows", table.rows());
         summary.key("rows", table.rows());
-        let quality = model.with_sample(table, |sample| model.pipeline().evaluate(&sample));
-        let quality = quality.map_err(blame(&self.data))?;
+        let (quality, coverage) = model.evaluate(table).map_err(blame(&self.data))?;
         summary.number("loss", "loss", quality.loss);
         summary.number("accuracy", "accuracy", quality.accuracy);
         summary.number("RMSE", "rmse", quality.rmse);
+        if let Some(coverage) = coverage {
+            describe_coverage(&mut summary, &model, &coverage);
+        }
         summary.print(json)
+    }
+}
+
+fn describe_coverage(summary: &mut Summary, model: &TableModel, coverage: &Coverage) {
+    summary.number("coverage", "coverage", coverage.coverage);
+    summary.number("mean size", "mean_size", coverage.mean_size);
+    summary.number("share empty", "empty", coverage.empty);
+    let mut table = vec![["class", "rows", "coverage", "mean size"].map(String::from).to_vec()];
+    let mut list = Vec::new();
+    for &(label, Coverage { rows, coverage, mean_size, .. }) in &coverage.by_class {
+        let class = model.class_name(label);
+        table.push(vec![class.into(), rows.to_string(), short(coverage), short(mean_size)]);
+        list.push(
+            json!({"class": class, "rows": rows, "coverage": coverage, "mean_size": mean_size}),
+        );
+    }
+    if !list.is_empty() {
+        summary.key("by_class", list);
+        summary.line("");
+        summary.table(&table);
     }
 }

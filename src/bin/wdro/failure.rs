@@ -40,7 +40,7 @@ pub fn blame(path: &Path) -> impl Fn(Error) -> Error {
     move |fault| match fault {
         Error::Data(_)
         | Error::Pipeline(
-            PipelineError::WeightOnLine { .. }
+            PipelineError::ValueOnLine { .. }
             | PipelineError::ClassNotFitted { .. }
             | PipelineError::OverflowOnLine { .. },
         ) => fault.in_file(if path == Path::new("-") { Path::new("standard input") } else { path }),

@@ -9,6 +9,7 @@ use wdro::pipeline::{RadiusChoice, Recipe, TableModel};
 use crate::failure::{Outcome, blame};
 use crate::options::{ColumnOptions, CostOptions, FitOptions};
 use crate::output::{Summary, largest, short, warn};
+use crate::sets::{SetOptions, SplitOptions};
 use crate::{input, metric, progress};
 
 const SHOWN_COEFFICIENTS: usize = 8;
@@ -17,6 +18,7 @@ const SHOWN_CLASSES: usize = 12;
 const EXAMPLES: &str = "Examples:
   wdro fit train.csv -o model.json
   wdro fit train.csv --label diagnosis --ignore id --cost linf
+  wdro fit train.csv --alpha 0.1 -o model.json
   wdro fit houses.csv --loss squared --radius rwpi
   wdro fit train.csv --cost l2 --order 1 --radius 0.01 --flip-cost 1 --json";
 
@@ -38,18 +40,26 @@ pub struct Fit {
     cost: CostOptions,
     #[command(flatten)]
     fit: FitOptions,
+    #[command(flatten)]
+    sets: SetOptions,
+    #[command(flatten)]
+    split: SplitOptions,
+    /// The share of the rows that calibrate, and are not fitted [default: 0.25]
+    #[arg(long, value_name = "SHARE", requires = "alpha")]
+    calibration_share: Option<f64>,
 }
 
 impl Fit {
     pub fn run(self, json: bool) -> Outcome {
         input::protect(self.cost.files().chain([&*self.data]), self.output.as_deref())?;
         let recipe = self.fit.recipe(&self.cost)?;
+        let how = self.sets.recipe(recipe.seed).map(|how| self.split.extend(how));
         let training = self.columns.read(&self.data, &self.cost)?;
-        let fitted = progress::watch("fitting", &recipe.progress, || recipe.fit_table(training));
+        let fitted = progress::watch("fitting", &recipe.progress, || match &how {
+            Some(how) => recipe.fit_calibrated(training, how, self.calibration_share),
+            None => recipe.fit_table(training),
+        });
         let model = fitted.map_err(blame(&self.data))?;
-        if let Some(path) = &self.output {
-            model.save(path)?;
-        }
         if model.pipeline().ignores_features() {
             warn(match recipe.radius {
                 RadiusChoice::CrossValidated => {
@@ -69,6 +79,17 @@ impl Fit {
             list_coefficients(&mut summary, &model);
         } else {
             show_coefficients(&mut summary, &model);
+        }
+        if let Some(calibration) = model.calibration() {
+            summary.line("");
+            self.split.describe(
+                &mut summary,
+                calibration,
+                model.encoder().classes().unwrap_or_default(),
+            )?;
+        }
+        if let Some(path) = &self.output {
+            model.save(path)?;
         }
         summary.print(json)
     }

@@ -1,6 +1,8 @@
 //! The `wdro` command: arguments in, text out. The work is the library's.
 
+mod calibrate;
 mod columns;
+mod conformal;
 mod evaluate;
 mod failure;
 mod fit;
@@ -10,7 +12,9 @@ mod options;
 mod output;
 mod predict;
 mod progress;
+mod sets;
 mod stress;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -22,7 +26,8 @@ const EXAMPLES: &str = "Examples:
   wdro fit train.csv -o model.json
   wdro predict model.json new.csv
   wdro evaluate model.json test.csv
-  wdro stress model.json test.csv --radius 0.2";
+  wdro stress model.json test.csv --radius 0.2
+  wdro calibrate model.json held_out.csv --alpha 0.1 -o model.json";
 
 /// Linear models that stay right when the data moves.
 ///
@@ -49,6 +54,9 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     Metric(metric::Metric),
     Stress(stress::Stress),
+    Calibrate(calibrate::Calibrate),
+    Conformal(conformal::Conformal),
+    Wrap(wrap::Wrap),
 }
 
 fn main() -> ExitCode {
@@ -71,5 +79,8 @@ fn run(Cli { command, json, threads }: Cli) -> Outcome {
         Command::Evaluate(command) => command.run(json),
         Command::Metric(command) => command.run(json),
         Command::Stress(command) => command.run(json),
+        Command::Calibrate(command) => command.run(json),
+        Command::Conformal(command) => command.run(json),
+        Command::Wrap(command) => command.run(json),
     }
 }

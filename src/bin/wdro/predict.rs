@@ -27,17 +27,19 @@ pub struct Predict {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Add the conformal p-value of each class, or for a regression of each row's label
+    #[arg(long)]
+    p_values: bool,
 }
 
 impl Predict {
     pub fn run(self, json: bool) -> Outcome {
         input::protect([&*self.model, &self.data], self.output.as_deref())?;
-        let model = &TableModel::load(&self.model)?;
+        let model = TableModel::load(&self.model)?;
         let table = input::later_table(model.encoder(), &self.data)?;
-        let predictions = model.predict(table).map_err(blame(&self.data))?;
-        let meaningful = model.pipeline().model().loss().gives_probabilities();
-        let columns =
-            Columns::of_predictions(&predictions, meaningful, |label| model.class_name(label));
-        columns.write(self.output.as_deref(), json)
+        let answer = model.answer(table, self.p_values).map_err(blame(&self.data))?;
+        let probabilities = model.pipeline().model().loss().gives_probabilities();
+        let classes = model.encoder().classes().unwrap_or_default();
+        Columns::of_answer(&answer, classes, probabilities).write(self.output.as_deref(), json)
     }
 }
