@@ -1,3 +1,6 @@
-//! Tests.
+//! Folds, the choice of radius, recipes and the model file.
+
+mod file;
 mod folds;
 mod radius;
+mod recipe;
