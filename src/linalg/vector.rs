@@ -25,6 +25,12 @@ pub(super) fn dot_lanes<S: Isa>(isa: S, a: &[f64], b: &[f64]) -> f64 {
     sum.sum()
 }
 
+/// Σ vᵢ.
+pub(crate) fn sum(v: &[f64]) -> f64 {
+    const ONES: [f64; 512] = [1.0; 512];
+    v.chunks(ONES.len()).map(|chunk| dot(chunk, &ONES)).sum()
+}
+
 /// The Euclidean length.
 pub(crate) fn length(v: &[f64]) -> f64 {
     dot(v, v).sqrt()

@@ -14,7 +14,8 @@ const LEAST_CURVATURE: f64 = 0.3;
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Bend<R> {
     pub value: R,
-    pub slope: R,
+/// `value − |u|`, free of cancellation.
+pub excess: R, pub slope: R,
     /// The second derivative, as the multiplier predicts it.
     pub curvature: R,
 }
@@ -26,8 +27,8 @@ impl<R: Real> Bend<R> {
         let radius = (u * u + width * width).sqrt();
         let height = radius + width;
         let inverse = (radius * height).recip();
-        Self {
-            value: height - (height * (0.5 / width)).ln() * width,
+        let excess = ((radius + u.abs()).recip() * width + 1.0 - (height * (0.5 / width)).ln()) * width;
+Self { value: u.abs() + excess, excess,
             slope: u * radius * inverse,
             curvature: (radius - multiplier * u).at_least(LEAST_CURVATURE * width) * inverse,
         }

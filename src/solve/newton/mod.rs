@@ -77,7 +77,12 @@ impl Goal<'_> {
         (tolerance * self.null_loss).min(objective * tolerance.max(1e-4)).max(rounding)
     }
 
-    pub fn is_met(&self, solution: &Solution) -> bool {
+    /// The gap that stands when the objective is so near zero that rounding stops the descent.
+fn rounding_allowance(&self) -> f64 {
+    self.settings.tolerance.min(1e-9) * self.null_loss
+}
+
+pub fn is_met(&self, solution: &Solution) -> bool {
         solution.certificate.is_some_and(|proof| (0.0..=self.gap(proof.upper)).contains(&proof.gap))
     }
 }
@@ -86,7 +91,7 @@ impl Goal<'_> {
 pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: impl Into<Pace>) -> Result<Solution> {
     let mut schedule = Schedule::new(pace.into(), objective.kinks(), goal.null_loss);
     let mut here = objective.smooth(schedule.width);
-    let mut best_gap = f64::INFINITY;
+    let (mut best, mut best_gap) = (None, f64::INFINITY);
     for iterations in 1..=MAX_ITERATIONS {
         goal.settings.progress.check()?;
         let Some(heading) = objective.turn(schedule.accuracy()) else { break };
@@ -101,7 +106,7 @@ pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: impl In
             }
             let gap = solution.certificate.map_or(f64::INFINITY, |proof| proof.gap.abs());
             if *TRACE { eprintln!("    gap {gap:.1e} of {wanted:.1e}"); }
-            best_gap = best_gap.min(gap);
+            if gap < best_gap { (best, best_gap) = (Some(solution), gap); }
             schedule.record_gap(gap);
         }
         match schedule.advance(objective.kinks(), here.value, wanted) {
@@ -110,7 +115,8 @@ Next::Resmooth => here = objective.smooth(schedule.width),
 Next::GiveUp => break,
         }
     }
-    Err(ProblemError::Unconverged { gap: best_gap, wanted: goal.gap(here.value) }.into())
+    let unconverged = ProblemError::Unconverged { gap: best_gap, wanted: goal.gap(here.value) };
+best.filter(|_| best_gap <= goal.rounding_allowance()).ok_or(unconverged.into())
 }
 
 pub static TRACE: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("T15").is_ok());

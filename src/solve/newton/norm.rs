@@ -51,7 +51,7 @@ impl RoundNorm {
 
     fn euclidean(&mut self, v: &[f64], width: f64) {
         let size = length(v).max(1e-150);
-        let mut tip = Bend { value: size, slope: 1.0, curvature: 0.0 };
+        let mut tip = Bend { value: size, slope: 1.0, ..Bend::default() };
         if width > 0.0 {
             self.bend(&[size], width);
             tip = self.bends[0];

@@ -42,7 +42,7 @@ impl<R: Real> Side<R> {
     ) -> Self {
         let zero = deficit.splat(0.0);
         let (mut crease, mut lift, mut middle) =
-            (Bend { value: zero, slope: zero + 1.0, curvature: zero }, zero, 0.0);
+            (Bend { value: zero, excess: zero, slope: zero + 1.0, curvature: zero }, zero, 0.0);
         if let (Some(multiplier), Some(kink)) = (multiplier, loss.shape().kink) {
             // φ − middle·u depends on u only through |u|, so it is read off the upper branch.
             let u = deficit + tau.unwrap_or(zero) + kink.shift;
@@ -97,7 +97,7 @@ impl<R: Real> Choice<R> {
         let (flipped, expected, stiffness) =
             ((bend.slope + 1.0) * 0.5, (multiplier + 1.0) * 0.5, bend.curvature * 0.5);
         let jet = Jet {
-            value: own.value + (gain + bend.value) * 0.5,
+            value: own.value + gain.at_least(0.0) + bend.excess * 0.5,
             e: own.e + flipped * gain_e,
             t: own.t + flipped * gain_t,
             ee: own.ee + expected * (other.ee - own.ee) + stiffness * gain_e * gain_e,

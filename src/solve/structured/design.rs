@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use ndarray::Array2;
 
 use crate::cost::Factor;
-use crate::linalg::Matrix;
-use crate::linalg::vector::dot;
+use crate::linalg::{Matrix, parallel};
+use crate::linalg::vector::{dot, sum};
 use crate::solve::newton::system::Size;
 
 /// Rows, and the factor W of the cost unless it is the identity or already applied to them.
@@ -40,7 +40,7 @@ impl Design<'_> {
     /// The gradient in (v, b) of Σ uᵢ·scoreᵢ.
     pub fn gradient(&self, u: &[f64]) -> Vec<f64> {
         let mut gradient = self.x.transposed_product(u);
-        gradient.push(u.iter().sum());
+        gradient.push(sum(u));
         self.map(gradient)
     }
 
@@ -58,7 +58,25 @@ impl Design<'_> {
         gram
     }
 
-    /// The diagonal of [`Self::gram`], but for any rotation in W.
+    /// [`Self::gram`] times `unknowns`, with each block of rows read from memory once.
+pub fn gram_product(&self, weights: &[f64], unknowns: &[f64]) -> Vec<f64> {
+    let (x, columns) = (self.x, self.columns());
+    let coefficients = self.map(unknowns[..columns].to_vec());
+    let part = |rows| {
+        let (mut out, mut scores) = (vec![0.0; columns + 1], [0.0; Matrix::MAX_BLOCK_ROWS]);
+        for block in parallel::ranges(rows, x.block_rows()) {
+            let (first, scores) = (block.start, &mut scores[..block.len()]);
+            x.block_product(first, &coefficients, scores);
+            scores.iter_mut().zip(&weights[block]).for_each(|(score, weight)| *score = weight * (*score + unknowns[columns]));
+            x.add_block_transposed(first, scores, &mut out);
+            out[columns] += sum(scores);
+        }
+        out
+    };
+    self.map(parallel::sum(parallel::map(parallel::ranges(0..x.rows(), x.part_rows()), part)))
+}
+
+/// The diagonal of [`Self::gram`], but for any rotation in W.
     pub fn gram_diagonal(&self, weights: &[f64]) -> Vec<f64> {
         let mut diagonal = vec![0.0; self.columns()];
         for (row, weight) in self.x.iter().zip(weights) {
@@ -67,7 +85,7 @@ impl Design<'_> {
         if let Some(Factor::Diagonal(_)) = self.factor {
             diagonal = self.map(self.map(diagonal));
         }
-        diagonal.push(weights.iter().sum());
+        diagonal.push(sum(weights));
         diagonal
     }
 
@@ -75,8 +93,8 @@ impl Design<'_> {
     /// adds to the trace, and scales them up to make good the rest.
     fn thin(&self, weights: &[f64], sample: usize) -> Vec<f64> {
         let leverage = self.leverage.get_or_init(|| self.x.squared_lengths());
-        let floor = 0.1 * leverage.iter().sum::<f64>() / leverage.len() as f64 + f64::MIN_POSITIVE;
-        let rate = sample as f64 / (dot(weights, leverage) + floor * weights.iter().sum::<f64>());
+        let floor = 0.1 * sum(leverage) / leverage.len() as f64 + f64::MIN_POSITIVE;
+        let rate = sample as f64 / (dot(weights, leverage) + floor * sum(weights));
         // Multiples of the golden ratio are spread evenly, and keep in step with no sorted file.
         let draw = |row: usize| f64::from((row as u32).wrapping_mul(0x9E37_79B9)) / 2f64.powi(32);
         let thin = |(row, (weight, leverage)): (usize, (&f64, &f64))| {

@@ -209,9 +209,9 @@ fn null_solution(&self, dual: &Dual) -> Solution {
         let mean = if dual.intercept { dot(&scores, masses) } else { 0.0 };
         scores.iter_mut().for_each(|score| *score -= mean);
         let variance = dot(&scores.iter().map(|score| score * score).collect::<Vec<_>>(), masses);
-        let worthwhile = (1.0 - dual.ball.radius / self.top_radius).max(1e-6);
+        let worthwhile = (1.0 - dual.ball.radius / self.top_radius).max(0.0);
         let length =
-            worthwhile * dot(&origin, &origin) / (null.curvature * variance).max(f64::MIN_POSITIVE);
+            worthwhile * dot(&origin, &origin) / (null.curvature * (variance + 1e-12 * mean * mean)).max(f64::MIN_POSITIVE);
         scale(&mut origin, length);
         origin[columns] = null.intercepts[0] - length * mean;
         scores.iter_mut().for_each(|score| *score = null.intercepts[0] + length * *score);

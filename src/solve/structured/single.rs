@@ -1,12 +1,14 @@
 //! The objective of a model with one score: two classes, or a regression.
 //!
-//! Its unknowns are (v, b, p): the coefficients in the frame, the intercept, and the scalar of
-//! the [`Coupling`].
+//! Its unknowns are (v, b, τ, λ): the coefficients in the frame, the intercept, and the scalars
+//! of the [`Coupling`]. A scalar that the problem lacks has no curvature, and stays at zero.
+
+use std::cell::OnceCell;
 
 use ndarray::Array2;
 
 use super::Context;
-use super::coupling::{Coupling, Outer, Shared};
+use super::coupling::{Coupling, Outer, Scalars};
 use super::design::Design;
 use super::sweep::{Position, Rows, Sums, Turn};
 use crate::linalg::vector::{add_scaled, dot, norm};
@@ -24,72 +26,70 @@ pub(super) struct Single<'a> {
     rows: Rows,
     norm: RoundNorm,
     coupling: Coupling,
-    /// Whether the scalar is still a guess, made before the norm was rounded.
-cold: bool, creased: bool,
+    /// Whether the scalars are still a guess, made before the norm was rounded.
+    cold: bool,
+    creased: bool,
     width: f64,
     /// The point is `origin + length·direction`.
     origin: Vec<f64>,
     direction: Vec<f64>,
     length: f64,
+    /// The direction, until a sweep has taken it up.
     pending: Option<Turn>,
-plan: Option<Plan>,
+    departure: Option<Departure>,
     at: Evaluation,
-    /// The rows' sums at `origin`, and the decrement there.
-    before: Option<(Sums, f64)>,
 }
 
-/// What the direction was found from, and what it expects of the slope and τ: each its start
-/// and its change.
-#[derive(Clone, Copy)]
-struct Plan { from: Outer, slope: (f64, f64), tau: (f64, f64) }
-
-/// The objective at the current point.
+/// The objective at a point.
 #[derive(Default)]
 struct Evaluation {
     unknowns: Vec<f64>,
     gradient: Vec<f64>,
     sums: Sums,
-    shared: Shared,
     outer: Outer,
 }
 
+/// Where the direction was found, and what it promises.
+struct Departure {
+    from: Evaluation,
+    change: Scalars,
+    decrement: f64,
+}
+
+/// The scalars that close `unknowns`, beside this slope.
+fn scalars(unknowns: &[f64], slope: f64) -> Scalars {
+    Scalars { slope, tau: unknowns[unknowns.len() - 2], lambda: unknowns[unknowns.len() - 1] }
+}
+
 impl<'a> Single<'a> {
-    /// Starts at the unknowns (v, b), whose scores are given, and near the multiplier λ.
-    pub fn new(
-        context: &'a Context<'a>,
-        system: &'a mut System,
-        mut origin: Vec<f64>,
-        scores: Vec<f64>,
-        multiplier: Option<f64>) -> Self {
-        let (dual, design) = (context.dual, context.working());
+    /// Starts at the unknowns (v, b), whose scores are given, and at λ if that is known.
+    pub fn new(context: &'a Context<'a>, system: &'a mut System, mut origin: Vec<f64>, scores: Vec<f64>, lambda: Option<f64>) -> Self {
+        let (dual, design, exponent) = (context.dual, context.working(), context.frame.exponent);
         let coupling = Coupling::new(dual);
         let deficits = dual.targets.deficits(scores);
-        let rows = Rows::new(
-            design.x,
-            dual.loss,
-            &dual.targets.signs(),
-            &dual.targets.masses,
-            &deficits,
-            coupling.flips(),
-        );
-        let s = norm(&origin[..design.columns()], context.frame.exponent);
-origin.push(multiplier.map_or(coupling.first_guess(s, context.null.rate), |multiplier| coupling.unknown(s, multiplier)));
+        let start = coupling.start(norm(&origin[..design.columns()], exponent), lambda, context.null.rate);
+        origin.extend([start.tau, start.lambda]);
         Self {
+            rows: Rows::new(design.x, dual, &deficits),
             context,
             design,
             system,
-            rows,
-            norm: RoundNorm::new(context.frame.exponent),
+            norm: RoundNorm::new(if dual.ball.radius > 0.0 { exponent } else { 2.0 }),
             coupling,
-            cold: multiplier.is_none(), creased: false,
+            cold: lambda.is_none(),
+            creased: false,
             width: 0.0,
             direction: vec![0.0; origin.len()],
             at: Evaluation { unknowns: origin.clone(), ..Evaluation::default() },
             origin,
             length: 0.0,
-            pending: None, plan: None,
-            before: None,
+            pending: None,
+            departure: None,
         }
+    }
+
+    fn rows_have_kinks(&self) -> bool {
+        self.creased || self.coupling.flip_price.is_some()
     }
 
     fn evaluate(&mut self) -> Point {
@@ -97,53 +97,38 @@ origin.push(multiplier.map_or(coupling.first_guess(s, context.null.rate), |multi
         let mut unknowns = self.origin.clone();
         add_scaled(&mut unknowns, self.length, &self.direction);
         self.norm.evaluate(&unknowns[..columns], self.context.norm_width(self.width));
-        let s = self.norm.value;
-if let Some(Plan { from, slope, tau }) = self.plan {
-    let planned = |(start, change): (f64, f64)| start + self.length * change;
-    unknowns[columns + 1] = self.coupling.follow(s, (planned(slope), unknowns[columns + 1]), planned(tau), &from);
-}
-let p = unknowns[columns + 1];
+        if let Some(Departure { from, change, .. }) = &self.departure {
+            unknowns[columns + 2] += self.coupling.swerve(&from.outer, *change, self.length, scalars(&unknowns, self.norm.value));
+        }
+        let at = scalars(&unknowns, self.norm.value);
 
-        let shared = self.coupling.shared(s, p);
-        let position = Position {
-            length: self.length,
-            tau: shared.tau,
-            charge: shared.charge,
-            width: self.width,
-        };
+        let charge = self.coupling.flip_price.map(|price| price * at.lambda);
+        let position = Position { length: self.length, tau: self.coupling.tau(at), charge, width: self.width };
         let mut sums = self.rows.sweep(self.design.x, position, self.pending.take().as_ref());
-        sums.vectors = sums
-            .vectors
-            .map(|vector| if vector.is_empty() { vector } else { self.design.map(vector) });
-        let outer = self.coupling.outer(s, p, &sums, self.width);
+        sums.vectors = sums.vectors.map(|vector| if vector.is_empty() { vector } else { self.design.map(vector) });
+        let outer = self.coupling.outer(at, &sums, self.width);
 
-        let mut gradient = [&sums.vectors[0][..], &[outer.p]].concat();
-        add_scaled(&mut gradient, outer.s, &self.norm.gradient);
+        let mut gradient = [&sums.vectors[0], &outer.gradient[1..]].concat();
+        add_scaled(&mut gradient, outer.gradient[0], &self.norm.gradient);
         if !self.context.dual.intercept {
             gradient[columns] = 0.0;
         }
-        let point = Point {
-            value: outer.value,
-            slope: dot(&gradient, &self.direction),
-            gradient: dot(&gradient, &gradient),
-        };
-        self.at = Evaluation { unknowns, gradient, sums, shared, outer };
+        let point = Point { value: outer.value, slope: dot(&gradient, &self.direction), gradient: dot(&gradient, &gradient) };
+        self.at = Evaluation { unknowns, gradient, sums, outer };
         point
     }
 
     /// Tells the kept Hessian what the last step showed about the rows.
     fn review_step(&mut self) {
-        let Some((before, decrement)) = self.before.take() else { return };
-        let now = &self.at.sums;
-        let drift =
-            self.context.dual.loss.shape().drift * self.length * (decrement / now.bb).sqrt();
+        let Some(Departure { from, change: planned, decrement }) = &self.departure else { return };
+        let (before, now) = (&from.sums, &self.at.sums);
         self.system.rescale(now.bb / before.bb);
-        self.system.drift(drift);
+        self.system.drift(self.context.dual.loss.shape().drift * self.length * (decrement.abs() / now.bb).sqrt());
         let step: Vec<f64> = self.direction.iter().map(|x| x * self.length).collect();
         let mut change = now.vectors[0].clone();
         add_scaled(&mut change, -1.0, &before.vectors[0]);
-        for sums in [now, &before] {
-            add_scaled(&mut change, -0.5 * step[step.len() - 1], &sums.vectors[1]);
+        for sums in [now, before] {
+            add_scaled(&mut change, -0.5 * self.length * planned.tau, &sums.vectors[1]);
         }
         self.system.learn(&step, &change);
     }
@@ -151,20 +136,14 @@ let p = unknowns[columns + 1];
 
 impl Objective for Single<'_> {
     fn kinks(&mut self) -> usize {
-        let (shape, columns) = (self.context.dual.loss.shape(), self.design.columns());
-        let s = norm(&self.at.unknowns[..columns], self.context.frame.exponent);
-        let tau = self.coupling.shared(s, self.at.unknowns[columns + 1]).tau.unwrap_or(0.0);
+        let (shape, tau) = (self.context.dual.loss.shape(), scalars(&self.at.unknowns, 0.0).tau);
         // The curvature at the crease grows without bound as τ nears the point where it forms.
         if !self.creased && shape.kink.is_some_and(|kink| tau >= 0.9 * kink.from_tau) {
             self.creased = true;
             self.rows.crease();
         }
-        let interpolates = tau > 0.999 * shape.tau_limit;
-        let edges = self.norm.has_edges() && self.context.dual.ball.radius > 0.0;
-        usize::from(self.creased)
-            + 2 * usize::from(self.coupling.flips())
-            + usize::from(edges)
-            + usize::from(interpolates)
+        let (flips, interpolates) = (self.coupling.flip_price.is_some(), tau > 0.999 * shape.tau_limit);
+        [self.creased, flips, flips, self.norm.has_edges(), interpolates].into_iter().map(usize::from).sum()
     }
 
     fn smooth(&mut self, width: f64) -> Point {
@@ -172,56 +151,42 @@ impl Objective for Single<'_> {
         if std::mem::take(&mut self.cold) {
             let columns = self.design.columns();
             self.norm.evaluate(&self.origin[..columns], self.context.norm_width(width));
-            self.origin[columns + 1] = self.coupling.first_guess(self.norm.value, self.context.null.rate);
+            let start = self.coupling.start(self.norm.value, None, self.context.null.rate);
+            self.origin[columns + 1..].copy_from_slice(&[start.tau, start.lambda]);
         }
         self.evaluate()
     }
 
     fn turn(&mut self, accuracy: f64) -> Option<Heading> {
-        let exact = self.creased || self.coupling.flips();
+        let (exact, columns) = (self.rows_have_kinks(), self.design.columns());
         if !exact {
             self.review_step();
         }
-        let columns = self.design.columns();
-        let Evaluation { unknowns, gradient, sums, shared, outer } = &self.at;
-        let whole = |values| Spread::new(values, Places::at(0));
-        let (slope, scalar) =
-            (whole(&self.norm.gradient), Spread::new(&[1.0], Places::at(columns + 1)));
+        let from = std::mem::take(&mut self.at);
+        let price = self.coupling.flip_price.unwrap_or(0.0);
+        let spread = |values, at| Spread::new(values, Places::at(at));
+        let axes = [spread(&self.norm.gradient, 0), spread(&[1.0], columns + 1), spread(&[1.0], columns + 2)];
         let mut terms = Terms::default();
-        self.norm.add_curvature(outer.norm_weight, Places::at(0), &mut terms);
-        terms.square(outer.ss, slope);
-        terms.cross(outer.sp, slope, scalar);
-        terms.square(outer.pp, scalar);
-        terms.cross(shared.tau_s, whole(&sums.vectors[1]), slope);
-        terms.cross(shared.tau_p, whole(&sums.vectors[1]), scalar);
-        terms.cross(shared.charge_p, whole(&sums.vectors[2]), scalar);
-
-        let rows = Weighted {
-            design: &self.design,
-            rows: &self.rows,
-            weights: std::cell::OnceCell::new(),
-        };
+        self.norm.add_curvature(from.outer.norm_weight, Places::at(0), &mut terms);
+        for (j, row) in from.outer.hessian.iter().enumerate() {
+            terms.square(row[j], axes[j]);
+            (0..j).for_each(|k| terms.cross(row[k], axes[j], axes[k]));
+        }
+        terms.cross(1.0, spread(&from.sums.vectors[1], 0), axes[1]);
+        terms.cross(price, spread(&from.sums.vectors[2], 0), axes[2]);
+        let rows = Weighted { design: &self.design, rows: &self.rows, weights: OnceCell::new() };
         let fixed = if self.context.dual.intercept { Vec::new() } else { vec![columns] };
-        self.direction = self
-            .system
-            .direction(&Equations { rows: &rows, terms, gradient, fixed, exact }, accuracy)?;
+        self.direction = self.system.direction(&Equations { rows: &rows, terms, gradient: &from.gradient, fixed, exact }, accuracy)?;
 
-        let (s_change, p_change) =
-            (dot(&self.norm.gradient, &self.direction), self.direction[columns + 1]);
+        let change = scalars(&self.direction, dot(&self.norm.gradient, &self.direction));
         self.norm.steer(&self.direction[..columns]);
-        self.coupling.steer(outer, s_change, p_change);
-        let tau_change = shared.tau_s * s_change + shared.tau_p * p_change;
-self.plan = Some(Plan { from: *outer, slope: (self.norm.value, s_change), tau: (shared.tau.unwrap_or(0.0), tau_change) });
-self.pending = Some(Turn {
-            followed: self.length,
-            coefficients: self.design.map(self.direction[..=columns].to_vec()),
-            tau: tau_change,
-            charge: shared.charge_p * p_change,
-        });
-        self.origin.clone_from(unknowns);
-        let decrement = -dot(gradient, &self.direction);
-        self.before = (!exact).then(|| (sums.clone(), decrement.max(0.0)));
-        Some(Heading { decrement, longest: self.coupling.longest(unknowns[columns + 1], p_change) })
+        self.coupling.steer(&from.outer, change);
+        let coefficients = self.design.map(self.direction[..=columns].to_vec());
+        self.pending = Some(Turn { followed: self.length, coefficients, tau: change.tau, charge: price * change.lambda });
+        self.origin.clone_from(&from.unknowns);
+        let decrement = -dot(&from.gradient, &self.direction);
+        self.departure = Some(Departure { from, change, decrement });
+        Some(Heading { decrement, longest: self.coupling.longest(self.origin[columns + 1], change.tau) })
     }
 
     fn step(&mut self, length: f64) -> Point {
@@ -238,26 +203,11 @@ self.pending = Some(Turn {
 
         let deficits = dual.targets.deficits(full.scores(&unknowns));
         let slope = norm(&unknowns[..columns], frame.exponent);
-        let exposure = Exposure {
-            loss: dual.loss,
-            ball: &dual.ball,
-            deficits: &deficits,
-            masses: &dual.targets.masses,
-            slope,
-        };
-        let multiplier =
-            self.coupling.multiplier(slope, self.at.unknowns[self.design.columns() + 1]);
-        let upper =
-            if dual.ball.budget() > 0.0 { exposure.at(multiplier) } else { exposure.mean_loss() };
-        let lower = witness::lower_bound(dual, self.rows.atoms(), unknowns[columns], |net| {
-            self.context.pull(net, &unknowns)
-        });
-        Solution::certified(
-            frame.linear(&[unknowns]),
-            multiplier,
-            Certificate::new(upper, lower),
-            0,
-        )
+        let exposure = Exposure { loss: dual.loss, ball: &dual.ball, deficits: &deficits, masses: &dual.targets.masses, slope };
+        let lambda = self.coupling.lambda(scalars(&self.at.unknowns, slope));
+        let upper = if dual.ball.budget() > 0.0 { exposure.at(lambda) } else { exposure.mean_loss() };
+        let lower = witness::lower_bound(dual, self.rows.atoms(), unknowns[columns], |net| self.context.pull(net, &unknowns));
+        Solution::certified(frame.linear(&[unknowns]), lambda, Certificate::new(upper, lower), 0)
     }
 }
 
@@ -265,7 +215,7 @@ self.pending = Some(Turn {
 struct Weighted<'a> {
     design: &'a Design<'a>,
     rows: &'a Rows,
-    weights: std::cell::OnceCell<Vec<f64>>,
+    weights: OnceCell<Vec<f64>>,
 }
 
 impl Weighted<'_> {
@@ -284,9 +234,7 @@ impl RowCurvature for Weighted<'_> {
     }
 
     fn product(&self, v: &[f64]) -> Vec<f64> {
-        let mut scores = self.design.scores(v);
-        scores.iter_mut().zip(self.weights()).for_each(|(score, weight)| *score *= weight);
-        self.design.gradient(&scores)
+        self.design.gram_product(self.weights(), v)
     }
 
     fn diagonal(&self) -> Vec<f64> {

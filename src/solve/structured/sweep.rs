@@ -8,6 +8,7 @@ use crate::linalg::simd::{Isa, Lanes, MAX_WIDTH, Real, dispatch};
 use crate::linalg::vector::add_scaled;
 use crate::linalg::{Matrix, parallel};
 use crate::loss::{DeficitLoss, Loss, with_loss};
+use crate::solve::Dual;
 use crate::solve::newton::kink::Bend;
 use crate::solve::newton::row::{Choice, Side};
 use crate::solve::witness::Atoms;
@@ -42,8 +43,7 @@ pub(super) struct Sums {
     pub tt: f64,
     pub tc: f64,
     pub cc: f64,
-    /// `t` as the multipliers predict it.
-pub expected_t: f64,
+    
 /// The curvature in the intercept.
     pub bb: f64,
     /// The gradient in (w, b), and its derivatives in τ and in c where those exist.
@@ -110,27 +110,22 @@ impl Kinks {
         if let Some(multiplier) = self.multiplier(isa, at) {
             let (slope, curvature) =
                 (Lanes::load(isa, &self.slopes, at), Lanes::load(isa, &self.curvatures, at));
-            Bend { value: slope, slope, curvature }
+            Bend { value: slope, excess: slope, slope, curvature }
                 .steer(multiplier, change)
                 .store(&mut self.multipliers, at);
         }
     }
 
-    /// The share of the row's mass on the side of the kink that `sign` names.
+    /// The share of the row's mass on the side of the kink that `sign` names. A share
+    /// that is mere rounding counts as none, as it could overspend a tiny budget.
     fn share(&self, row: usize, sign: f64) -> f64 {
-        self.multipliers.get(row).map_or(1.0, |multiplier| 0.5 + 0.5 * sign * multiplier)
+        self.multipliers.get(row).map_or(1.0, |multiplier| (0.5 + 0.5 * sign * multiplier - f64::EPSILON).max(0.0))
     }
 }
 
 impl Rows {
-    pub fn new(
-        x: &Matrix,
-        loss: Loss,
-        signs: &[f64],
-        masses: &[f64],
-        deficits: &[f64],
-        flips: bool,
-    ) -> Self {
+    pub fn new(x: &Matrix, dual: &Dual, deficits: &[f64]) -> Self {
+let (signs, flips) = (dual.targets.signs(), dual.ball.flip_price().is_some());
         let part = |rows: std::ops::Range<usize>| {
             let padded = rows.len().next_multiple_of(MAX_WIDTH);
             let zeros = |wanted: bool| vec![0.0; if wanted { padded } else { 0 }];
@@ -140,8 +135,8 @@ impl Rows {
             Part {
                 first: rows.start,
                 count: rows.len(),
-                signs: pad(signs),
-                masses: pad(masses),
+                signs: pad(&signs),
+                masses: pad(&dual.targets.masses),
                 deficits: pad(deficits),
                 changes: zeros(true),
                 weights: zeros(true),
@@ -151,7 +146,7 @@ impl Rows {
                 gains: [zeros(flips), zeros(flips)],
             }
         };
-        Self { parts: parallel::ranges(0..x.rows(), x.part_rows()).map(part).collect(), loss }
+        Self { parts: parallel::ranges(0..x.rows(), x.part_rows()).map(part).collect(), loss: dual.loss }
     }
 
     /// From now on, rounds off the crease of the loss.
@@ -178,7 +173,7 @@ impl Rows {
                 tt: total.tt + part.tt,
                 tc: total.tc + part.tc,
                 cc: total.cc + part.cc,
-                bb: total.bb + part.bb, expected_t: total.expected_t + part.expected_t,
+                bb: total.bb + part.bb, 
                 vectors: total.vectors,
             }
         };
@@ -236,7 +231,7 @@ impl Part {
     ) -> Sums {
         let wanted = [true, position.tau.is_some(), position.charge.is_some()];
         let mut vectors = wanted.map(|wanted| vec![0.0; if wanted { x.columns() + 1 } else { 0 }]);
-        let mut totals = [Lanes::zero(isa); 11];
+        let mut totals = [Lanes::zero(isa); 10];
         let mut factors = [[0.0; Matrix::MAX_BLOCK_ROWS]; 3];
         for block in parallel::ranges(0..self.count, x.block_rows()) {
             if let Some(turn) = turn {
@@ -253,7 +248,7 @@ impl Part {
                 let row_factors = self.evaluate(isa, loss, at, position, &mut totals);
                 for k in 0..3 {
                     row_factors[k].store(&mut factors[k], at - block.start);
-                    totals[8 + k] = totals[8 + k] + row_factors[k];
+                    totals[7 + k] = totals[7 + k] + row_factors[k];
                 }
             }
             for k in (0..3).filter(|&k| wanted[k]) {
@@ -264,16 +259,16 @@ impl Part {
                 );
             }
         }
-        let mut sums = [0.0; 11];
-        for k in 0..11 {
+        let mut sums = [0.0; 10];
+        for k in 0..10 {
             sums[k] = totals[k].sum();
         }
-        let [value, t, c, tt, tc, cc, bb, expected_t, intercepts @ ..] = sums;
+        let [value, t, c, tt, tc, cc, bb, intercepts @ ..] = sums;
         vectors
             .iter_mut()
             .zip(intercepts)
             .for_each(|(vector, sum)| vector.last_mut().into_iter().for_each(|last| *last = sum));
-        Sums { value, t, c, tt, tc, cc, bb, expected_t, vectors }
+        Sums { value, t, c, tt, tc, cc, bb, vectors }
     }
 
     /// Settles the last step, and updates the multipliers for the next.
@@ -302,7 +297,7 @@ impl Part {
         loss: impl DeficitLoss,
         at: usize,
         position: Position,
-        totals: &mut [Lanes<S>; 11],
+        totals: &mut [Lanes<S>; 10],
     ) -> [Lanes<S>; 3] {
         let zero = Lanes::zero(isa);
         let mass = Lanes::load(isa, &self.masses, at);
@@ -317,7 +312,7 @@ impl Part {
         own.slope.store(&mut self.slopes[0], at);
         self.creases[0].record(at, own.crease);
 
-        let (mut jet, mut ec) = (own.jet, zero);
+        let (mut jet, mut ec, mut tc) = (own.jet, zero, zero);
         if let (Some(charge), Some(multiplier)) = (position.charge, self.flips.multiplier(isa, at))
         {
             let other =
@@ -329,17 +324,17 @@ impl Part {
             choice.gain_e.store(&mut self.gains[0], at);
             choice.gain_t.store(&mut self.gains[1], at);
             totals[2] = totals[2] - mass * choice.flipped;
-            totals[4] = totals[4] - mass * choice.stiffness * choice.gain_t;
+            
             totals[5] = totals[5] + mass * choice.stiffness;
-            (jet, ec) = (choice.jet, -choice.stiffness * choice.gain_e);
+            (jet, ec, tc) = (choice.jet, -choice.stiffness * choice.gain_e, -choice.stiffness * choice.gain_t);
         }
         let weight = mass * jet.ee;
         weight.store(&mut self.weights, at);
         totals[0] = totals[0] + mass * jet.value;
-        totals[1] = totals[1] + mass * jet.t;
-        totals[3] = totals[3] + mass * jet.tt;
+        if tau.is_some() {
+totals[1] = totals[1] + mass * jet.t; totals[3] = totals[3] + mass * jet.tt; totals[4] = totals[4] + mass * tc; }
         totals[6] = totals[6] + weight;
-totals[7] = totals[7] + mass * jet.expected_t;
+
         let per_score = -Lanes::load(isa, &self.signs, at) * mass;
         [per_score * jet.e, per_score * jet.et, per_score * ec]
     }
