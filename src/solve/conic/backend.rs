@@ -19,14 +19,28 @@ pub(super) struct Tuning {
     regularisation: f64,
     /// The factor of the objective, whose multipliers are otherwise the rows' tiny masses.
     emphasis: f64,
+    tolerance: f64,
 }
 
-/// What to try, in order.
-pub(super) const TUNINGS: [Tuning; 4] = [
-    Tuning { step: 0.9, equilibrate: false, regularisation: 1e-10, emphasis: 100.0 },
-    Tuning { step: 0.8, equilibrate: true, regularisation: 1e-8, emphasis: 100.0 },
-    Tuning { step: 0.99, equilibrate: true, regularisation: 1e-12, emphasis: 1.0 },
-    Tuning { step: 0.6, equilibrate: false, regularisation: 1e-12, emphasis: 1e4 },
+/// What to try, in order. The first is nearly always enough.
+pub(super) const TUNINGS: [Tuning; 5] = [
+    Tuning { step: 0.95, equilibrate: true, regularisation: 1e-8, emphasis: 1e2, tolerance: 1e-8 },
+    Tuning { step: 0.8, equilibrate: true, regularisation: 1e-10, emphasis: 1e2, tolerance: 1e-10 },
+    Tuning { step: 0.9, equilibrate: false, regularisation: 1e-8, emphasis: 1.0, tolerance: 1e-11 },
+    Tuning {
+        step: 0.99,
+        equilibrate: true,
+        regularisation: 1e-12,
+        emphasis: 1.0,
+        tolerance: 1e-12,
+    },
+    Tuning {
+        step: 0.6,
+        equilibrate: false,
+        regularisation: 1e-12,
+        emphasis: 1e4,
+        tolerance: 1e-12,
+    },
 ];
 
 /// Where Clarabel stops, whatever its status, and after how many steps; nothing if it fails.
@@ -39,9 +53,11 @@ pub(super) fn run(
         verbose: false,
         max_threads: 1,
         max_iter: 300,
-        tol_gap_abs: 1e-9,
-        tol_gap_rel: 1e-9,
-        tol_feas: 1e-10,
+        tol_gap_abs: tuning.tolerance,
+        tol_gap_rel: tuning.tolerance,
+        tol_feas: tuning.tolerance,
+        // Steps this short go on for hundreds of iterations and gain nothing.
+        min_terminate_step_length: 0.01,
         max_step_fraction: tuning.step,
         equilibrate_enable: tuning.equilibrate,
         static_regularization_constant: tuning.regularisation,

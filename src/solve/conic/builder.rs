@@ -59,6 +59,9 @@ impl Builder {
 
     /// One term that equals a long expression, which the matrix then holds only once.
     pub fn abbreviate(&mut self, expression: Affine) -> Affine {
+        if expression.terms.is_empty() {
+            return expression;
+        }
         let (variable, size) = (self.variable(), magnitude(&expression));
         self.zero.push(expression * size.recip() - &variable);
         variable * size

@@ -9,7 +9,7 @@ use crate::linalg::vector::dot;
 use crate::loss::Loss;
 
 /// The mean amount by which a relaxation may underrate the rows and count as exact.
-const TOLERANCE: f64 = 2e-8;
+const TOLERANCE: f64 = 1e-7;
 
 /// One move that a row may make.
 #[derive(Debug, Clone, Copy)]

@@ -11,6 +11,9 @@ use crate::error::Result;
 use crate::loss::Loss;
 use crate::solve::{Dual, Order, Targets};
 
+/// How many dense rows share a copy of the coefficients.
+const BLOCK_ROWS: usize = 1000;
+
 /// The coefficients and the intercept of one score, in the units of the frame.
 #[derive(Debug, Clone)]
 pub(super) struct Score {
@@ -55,6 +58,9 @@ struct Draft<'a> {
     frame: &'a Frame,
     program: Builder,
     scores: Vec<Score>,
+    /// What stands for `scores` in the rows before `block_end`.
+    copies: Vec<Score>,
+    block_end: usize,
     /// λ, unless the radius is zero.
     multiplier: Option<Affine>,
 }
@@ -70,12 +76,15 @@ impl<'a> Draft<'a> {
             let coefficients = frame.scales.iter().map(|_| unknown(is_free)).collect();
             Score { coefficients, intercept: unknown(is_free && dual.intercept) }
         };
-        let scores = (0..count).map(score).collect();
+        let scores: Vec<Score> = (0..count).map(score).collect();
         let multiplier = (dual.ball.budget() > 0.0).then(|| program.variable());
-        let mut draft = Self { dual, frame, program, scores, multiplier };
-        for (index, norm) in (usize::from(count > 1)..count).zip(dual.ball.norm().iter().cycle()) {
-            let weights = draft.weights(index);
-            norms::ignore_free_moves(&mut draft.program, *norm, &weights);
+        let (copies, block_end) = (scores.clone(), BLOCK_ROWS);
+        let mut draft = Self { dual, frame, program, scores, copies, block_end, multiplier };
+        if let Some(factor) = dual.ball.norm().and_then(norms::singular) {
+            for index in usize::from(count > 1)..count {
+                let weights = draft.weights(index);
+                norms::ignore_free_moves(&mut draft.program, factor, &weights);
+            }
         }
         draft
     }
@@ -86,15 +95,26 @@ impl<'a> Draft<'a> {
         scaled.map(|(coefficient, scale)| coefficient * (self.frame.length / scale)).collect()
     }
 
-    fn score(&self, score: usize, row: usize) -> Affine {
-        let Score { coefficients, intercept } = &self.scores[score];
-        let entries = self.frame.row(self.dual, row).filter(|entry| entry.1 != 0.0);
-        Affine::combination(entries.map(|(column, value)| (value, &coefficients[column])))
-            + intercept
+    /// The scores of a row. Rows come in order, and each block of them has its own copy of the
+    /// coefficients: Clarabel's ordering overlooks long columns, at several times the work.
+    fn scores(&mut self, row: usize) -> Vec<Affine> {
+        if row >= self.block_end && !self.dual.sample.x().is_sparse() {
+            self.block_end = row + BLOCK_ROWS;
+            let originals = self.scores.iter().flat_map(|score| &score.coefficients);
+            let copies = self.copies.iter_mut().flat_map(|score| &mut score.coefficients);
+            for (copy, original) in copies.zip(originals) {
+                *copy = self.program.abbreviate(original.clone());
+            }
+        }
+        let score = |Score { coefficients, intercept }: &Score| {
+            let entries = self.frame.row(self.dual, row);
+            Affine::combination(entries.map(|(j, value)| (value, &coefficients[j]))) + intercept
+        };
+        self.copies.iter().map(score).collect()
     }
 
-    fn deficit(&self, row: usize) -> Affine {
-        let (score, target) = (self.score(0, row), self.dual.targets.values[row]);
+    fn deficit(&mut self, row: usize) -> Affine {
+        let (score, target) = (&self.scores(row)[0], self.dual.targets.values[row]);
         if self.dual.loss.classifies() {
             return score * -target;
         }
@@ -116,11 +136,8 @@ impl<'a> Draft<'a> {
             self.price_slope(norm, &pairs.map(|(a, b)| a - b).collect::<Vec<_>>(), 1.0);
         }
         let term = |(row, mass): (usize, f64)| {
-            let mut scores = vec![Affine::default()];
-            for class in 1..classes {
-                let score = self.score(class, row);
-                scores.push(self.program.abbreviate(score));
-            }
+            let scores = self.scores(row).into_iter();
+            let scores: Vec<_> = scores.map(|score| self.program.abbreviate(score)).collect();
             losses::multinomial(&mut self.program, &scores, dual.targets.values[row] as usize)
                 * mass
         };

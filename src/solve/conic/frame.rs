@@ -40,13 +40,15 @@ impl Frame {
             extent = extent.max(spread * price);
         }
         let flip = ball.flip_price().and(ball.flip_cost).map_or(0.0, |cost| cost.min(extent));
+        // λ is set by the moves or by the flips, and which is not known yet.
+        let length = or_one(ball.radius.sqrt() * flip.max(ball.radius).sqrt());
         let (mut origin, mut unit) = (0.0, 1.0);
         if !dual.loss.classifies() {
             origin = if dual.intercept { targets.best_constant(dual.loss) } else { 0.0 };
             let deviations: Vec<f64> = targets.values.iter().map(|y| (y - origin).abs()).collect();
             unit = or_one(dot(&deviations, &targets.masses));
         }
-        Self { centres, scales, length: or_one(ball.radius.max(flip)), origin, unit }
+        Self { centres, scales, length, origin, unit }
     }
 
     /// The stored features of a row that has weight, each after its column.

@@ -20,11 +20,9 @@ pub(super) fn slope_at_most(program: &mut Builder, norm: Norm, w: &[Affine], top
 }
 
 /// No move that is free changes the score w·x.
-pub(super) fn ignore_free_moves(program: &mut Builder, norm: Norm, w: &[Affine]) {
-    if let Some(factor) = singular(norm) {
-        let free = components(program, factor, w).into_iter().filter(|part| part.0 == 0.0);
-        free.for_each(|(_, part)| program.vanishes(part));
-    }
+pub(super) fn ignore_free_moves(program: &mut Builder, factor: &Factor, w: &[Affine]) {
+    let free = components(program, factor, w).into_iter().filter(|part| part.0 == 0.0);
+    free.for_each(|(_, part)| program.vanishes(part));
 }
 
 /// The factor of a norm under which some moves may be free.

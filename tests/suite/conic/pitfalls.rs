@@ -201,12 +201,9 @@ fn a_flip_too_dear_to_buy_changes_nothing() {
         let (x, y) = excerpt(name);
         let ball = Ball::new(Euclidean, *order, 0.1);
         let expected = optimum(&dual(&x, &y, *loss, ball.clone()));
-        for flip_cost in [1e3, 1e12].map(Some) {
-            assert_optimum(
-                &dual(&x, &y, *loss, Ball { flip_cost, ..ball.clone() }),
-                expected,
-                name,
-            );
+        for cost in [1e3, 1e12] {
+            let dual = dual(&x, &y, *loss, Ball { flip_cost: Some(cost), ..ball.clone() });
+            assert_optimum(&dual, expected, &format!("{loss} at order {order}, flips at {cost:e}"));
         }
     }
 }
