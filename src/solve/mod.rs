@@ -17,7 +17,7 @@ mod newton;
 mod path;
 mod structured;
 mod targets;
-mod varying;
+pub(crate) mod varying;
 mod witness;
 pub(crate) mod worst_case;
 

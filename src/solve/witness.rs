@@ -96,7 +96,7 @@ impl Atoms {
 }
 
 /// Shrinks the slopes that push the intercept one way until they match those that push it back.
-fn balance(atoms: &mut [Atoms], signs: &[f64]) {
+pub(super) fn balance(atoms: &mut [Atoms], signs: &[f64]) {
     let (mut up, mut down) = (0.0, 0.0);
     for atom in atoms.iter() {
         let pushes = |turn: f64| -> Vec<f64> {

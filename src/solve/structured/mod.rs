@@ -9,7 +9,7 @@ mod design;
 mod flows;
 mod frame;
 mod multinomial;
-mod null;
+pub(super) mod null;
 mod row_space;
 mod single;
 mod sweep;

@@ -5,7 +5,7 @@ use super::design::Design;
 use crate::linalg::vector::dot;
 use crate::solve::{Dual, Order};
 
-pub(super) struct Null {
+pub(crate) struct Null {
     pub loss: f64,
     /// One for each score.
     pub intercepts: Vec<f64>,
@@ -20,7 +20,7 @@ pub(super) struct Null {
 }
 
 impl Null {
-    pub fn new(dual: &Dual, design: &Design) -> Self {
+    pub(super) fn new(dual: &Dual, design: &Design) -> Self {
         let mut null = if dual.targets.is_multinomial() {
             Self::multinomial(dual)
         } else {
@@ -30,7 +30,7 @@ impl Null {
         null
     }
 
-    fn single(dual: &Dual) -> Self {
+    pub fn single(dual: &Dual) -> Self {
         let (targets, shape) = (&dual.targets, dual.loss.shape());
         let intercept = if dual.intercept { targets.best_constant(dual.loss) } else { 0.0 };
         let deficits = targets.deficits(vec![intercept; targets.values.len()]);

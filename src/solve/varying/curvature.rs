@@ -1,0 +1,78 @@
+//! The matrix algebra that both solvers share.
+
+use faer::linalg::solvers::DenseSolveCore;
+use faer::{MatRef, Side};
+use ndarray::{Array2, s};
+
+use super::table::Table;
+use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::{Cholesky, Matrix};
+
+/// The inverse of a symmetric matrix, row after row, unless rounding cannot tell the matrix from
+/// one that is not positive definite.
+pub(super) fn inverse(entries: &[f64], side: usize) -> Option<Vec<f64>> {
+    let inverse =
+        MatRef::from_column_major_slice(entries, side, side).llt(Side::Lower).ok()?.inverse();
+    let inflation = |j: usize| inverse[(j, j)] * entries[j * side + j];
+    let columns = || (0..side).map(|j| inverse.col_as_slice(j)).collect::<Vec<_>>().concat();
+    (0..side).all(|j| inflation(j) < 1e12).then(columns)
+}
+
+/// The product of a square matrix, row after row, and `v`.
+pub(super) fn product(entries: &[f64], v: &[f64]) -> Vec<f64> {
+    entries.chunks(v.len()).map(|row| dot(row, v)).collect()
+}
+
+/// A sum of weighted outer products of vectors in (w, b, λ), gathered for one Gram product.
+#[derive(Default)]
+pub(super) struct Squares {
+    lines: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Squares {
+    pub fn push(&mut self, weight: f64, line: &[f64]) {
+        if weight > 0.0 {
+            self.lines.extend_from_slice(line);
+            self.weights.push(weight);
+        }
+    }
+
+    pub fn sum(self, side: usize) -> Array2<f64> {
+        match Array2::from_shape_vec((self.weights.len(), side), self.lines) {
+            Ok(lines) if !lines.is_empty() => {
+                Matrix::from(lines).gram(&self.weights).slice(s![..side, ..side]).to_owned()
+            }
+            _ => Array2::zeros((side, side)),
+        }
+    }
+}
+
+/// Adds the Hessian of wᵀBw/(2λ) at `unknowns`, where B is `matrix`.
+pub(super) fn add_perspective(hessian: &mut Array2<f64>, matrix: &[f64], unknowns: &[f64]) {
+    let last = unknowns.len() - 1;
+    let (weights, multiplier) = (&unknowns[..last - 1], unknowns[last]);
+    let image = product(matrix, weights);
+    for (j, row) in matrix.chunks(weights.len()).enumerate() {
+        if let Some(out) = hessian.row_mut(j).as_slice_mut() {
+            add_scaled(out, multiplier.recip(), row);
+        }
+        hessian[[j, last]] -= image[j] / (multiplier * multiplier);
+        hessian[[last, j]] -= image[j] / (multiplier * multiplier);
+    }
+    hessian[[last, last]] += dot(&image, weights) / multiplier.powi(3);
+}
+
+/// The Newton direction, which leaves the intercept alone if the model has none.
+pub(super) fn newton_direction(
+    table: &Table,
+    mut hessian: Array2<f64>,
+    gradient: &[f64],
+) -> Option<Vec<f64>> {
+    if !table.dual.intercept {
+        hessian[[table.width, table.width]] = 0.0;
+    }
+    let mut direction: Vec<f64> = gradient.iter().map(|x| -x).collect();
+    Cholesky::new(&hessian)?.solve(&mut direction);
+    direction.iter().all(|x| x.is_finite()).then_some(direction)
+}
