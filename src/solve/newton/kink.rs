@@ -14,8 +14,11 @@ const LEAST_CURVATURE: f64 = 0.3;
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Bend<R> {
     pub value: R,
-/// `value − |u|`, free of cancellation.
-pub excess: R, pub slope: R,
+    /// `value − |u|`, free of cancellation.
+    pub excess: R,
+    pub slope: R,
+    /// (1 + slope)/2, free of cancellation: the share that lies above the kink.
+    pub share: R,
     /// The second derivative, as the multiplier predicts it.
     pub curvature: R,
 }
@@ -27,19 +30,32 @@ impl<R: Real> Bend<R> {
         let radius = (u * u + width * width).sqrt();
         let height = radius + width;
         let inverse = (radius * height).recip();
-        let excess = ((radius + u.abs()).recip() * width + 1.0 - (height * (0.5 / width)).ln()) * width;
-Self { value: u.abs() + excess, excess,
+        let headroom = ((radius + u.abs()).recip() * width + 1.0) * width;
+        let (excess, tail) =
+            (headroom - (height * (0.5 / width)).ln() * width, headroom * radius * inverse * 0.5);
+        Self {
+            value: u.abs() + excess,
+            excess,
             slope: u * radius * inverse,
+            share: u.if_positive(-tail + 1.0, tail),
             curvature: (radius - multiplier * u).at_least(LEAST_CURVATURE * width) * inverse,
         }
+    }
+
+    /// A bend of which only these two parts will be read.
+    #[inline(always)]
+    pub fn from_derivatives(slope: R, curvature: R) -> Self {
+        let zero = slope.splat(0.0);
+        Self { value: zero, excess: zero, slope, share: (slope + 1.0) * 0.5, curvature }
     }
 
     /// The multiplier once u changes by `change`.
     #[inline(always)]
     pub fn steer(self, multiplier: R, change: R) -> R {
-        
         let centre = multiplier * KEPT;
-        (self.slope + self.curvature * change).min((centre + (1.0 - KEPT)).max(self.slope)).max((centre - (1.0 - KEPT)).min(self.slope))
+        (self.slope + self.curvature * change)
+            .min((centre + (1.0 - KEPT)).max(self.slope))
+            .max((centre - (1.0 - KEPT)).min(self.slope))
     }
 }
 
@@ -76,8 +92,10 @@ impl Peak {
         if self.multipliers.is_empty() {
             self.multipliers.clone_from(&self.slopes);
         }
-        
-self.stiffness = self.slopes.iter()
+
+        self.stiffness = self
+            .slopes
+            .iter()
             .zip(&self.multipliers)
             .map(|(slope, share)| slope * share.max(LEAST_CURVATURE * slope) / width)
             .collect();
@@ -88,8 +106,7 @@ self.stiffness = self.slopes.iter()
 
     /// Updates the multipliers for these changes in the pieces.
     pub fn steer(&mut self, changes: &[f64]) {
-        let mean = dot(&self.stiffness, changes)
-            / self.stiffness.iter().sum::<f64>();
+        let mean = dot(&self.stiffness, changes) / self.stiffness.iter().sum::<f64>();
         for (k, share) in self.multipliers.iter_mut().enumerate() {
             *share = (self.slopes[k] + self.stiffness[k] * (changes[k] - mean))
                 .max((*share * KEPT).min(self.slopes[k]));

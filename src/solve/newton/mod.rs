@@ -78,17 +78,21 @@ impl Goal<'_> {
     }
 
     /// The gap that stands when the objective is so near zero that rounding stops the descent.
-fn rounding_allowance(&self) -> f64 {
-    self.settings.tolerance.min(1e-9) * self.null_loss
-}
+    fn rounding_allowance(&self) -> f64 {
+        self.settings.tolerance.min(1e-9) * self.null_loss
+    }
 
-pub fn is_met(&self, solution: &Solution) -> bool {
+    pub fn is_met(&self, solution: &Solution) -> bool {
         solution.certificate.is_some_and(|proof| (0.0..=self.gap(proof.upper)).contains(&proof.gap))
     }
 }
 
 /// Runs `objective` to a certified optimum.
-pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: impl Into<Pace>) -> Result<Solution> {
+pub(super) fn minimise(
+    objective: &mut impl Objective,
+    goal: Goal,
+    pace: impl Into<Pace>,
+) -> Result<Solution> {
     let mut schedule = Schedule::new(pace.into(), objective.kinks(), goal.null_loss);
     let mut here = objective.smooth(schedule.width);
     let (mut best, mut best_gap) = (None, f64::INFINITY);
@@ -96,30 +100,44 @@ pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: impl In
         goal.settings.progress.check()?;
         let Some(heading) = objective.turn(schedule.accuracy()) else { break };
         let step = search(objective, here, heading, goal.null_loss);
-        if *TRACE { eprintln!("{iterations:3} mu {:.1e} dec {:.1e} len {:.2e} value {:.8e} grad {:.1e}", schedule.width, step.decrement, step.length, step.to.value, step.to.gradient.sqrt()); }
+        if *TRACE {
+            eprintln!(
+                "{iterations:3} mu {:.1e} dec {:.1e} len {:.2e} value {:.8e} grad {:.1e}",
+                schedule.width,
+                step.decrement,
+                step.length,
+                step.to.value,
+                step.to.gradient.sqrt()
+            );
+        }
         here = step.to;
         let wanted = goal.gap(here.value);
-        if schedule.record(step, wanted) {
+        if schedule.record(step, wanted) || iterations == MAX_ITERATIONS {
             let solution = Solution { iterations, ..objective.certify() };
             if goal.is_met(&solution) {
                 return Ok(solution);
             }
             let gap = solution.certificate.map_or(f64::INFINITY, |proof| proof.gap.abs());
-            if *TRACE { eprintln!("    gap {gap:.1e} of {wanted:.1e}"); }
-            if gap < best_gap { (best, best_gap) = (Some(solution), gap); }
+            if *TRACE {
+                eprintln!("    gap {gap:.1e} of {wanted:.1e}");
+            }
+            if gap < best_gap {
+                (best, best_gap) = (Some(solution), gap);
+            }
             schedule.record_gap(gap);
         }
         match schedule.advance(objective.kinks(), here.value, wanted) {
             Next::Continue => {}
-Next::Resmooth => here = objective.smooth(schedule.width),
-Next::GiveUp => break,
+            Next::Resmooth => here = objective.smooth(schedule.width),
+            Next::GiveUp => break,
         }
     }
     let unconverged = ProblemError::Unconverged { gap: best_gap, wanted: goal.gap(here.value) };
-best.filter(|_| best_gap <= goal.rounding_allowance()).ok_or(unconverged.into())
+    best.filter(|_| best_gap <= goal.rounding_allowance()).ok_or(unconverged.into())
 }
 
-pub static TRACE: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("T15").is_ok());
+pub static TRACE: std::sync::LazyLock<bool> =
+    std::sync::LazyLock::new(|| std::env::var("T15").is_ok());
 
 /// A step that has been taken.
 #[derive(Debug, Clone, Copy)]
@@ -131,7 +149,12 @@ struct Step {
 }
 
 /// Steps along `heading` until the objective has fallen.
-fn search(objective: &mut impl Objective, from: Point, Heading { decrement, longest }: Heading, unit: f64) -> Step {
+fn search(
+    objective: &mut impl Objective,
+    from: Point,
+    Heading { decrement, longest }: Heading,
+    unit: f64,
+) -> Step {
     let noise = 4e-15 * (from.value.abs() + unit);
     let mut step = |length: f64| Step { from, to: objective.step(length), decrement, length };
     let mut length = longest.min(1.0);
@@ -141,7 +164,11 @@ fn search(objective: &mut impl Objective, from: Point, Heading { decrement, long
         if rise <= noise - 1e-4 * length * decrement {
             // On an exponential tail Newton's step is too short, and the slope stays steep.
             let further = 1.3 * (decrement / (decrement + slope)).clamp(1.0, 3.0);
-            if length < 1.0 || -slope < 0.2 * decrement || further > longest || decrement < 1e3 * noise {
+            if length < 1.0
+                || -slope < 0.2 * decrement
+                || further > longest
+                || decrement < 1e3 * noise
+            {
                 return taken;
             }
             let bolder = step(further);

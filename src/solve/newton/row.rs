@@ -16,8 +16,8 @@ pub(crate) struct Jet<R> {
     pub ee: R,
     pub et: R,
     pub tt: R,
-/// `t` as the multipliers predict it, which is the weight to give the curvature of τ.
-pub expected_t: R,
+    /// `t` as the multipliers predict it, which is the weight to give the curvature of τ.
+    pub expected_t: R,
 }
 
 /// φ for one label.
@@ -42,7 +42,7 @@ impl<R: Real> Side<R> {
     ) -> Self {
         let zero = deficit.splat(0.0);
         let (mut crease, mut lift, mut middle) =
-            (Bend { value: zero, excess: zero, slope: zero + 1.0, curvature: zero }, zero, 0.0);
+            (Bend::from_derivatives(zero + 1.0, zero), zero, 0.0);
         if let (Some(multiplier), Some(kink)) = (multiplier, loss.shape().kink) {
             // φ − middle·u depends on u only through |u|, so it is read off the upper branch.
             let u = deficit + tau.unwrap_or(zero) + kink.shift;
@@ -57,7 +57,19 @@ impl<R: Real> Side<R> {
         let Some(multiplier) = multiplier else {
             let et = k * a * 2.0;
             return Self {
-                jet: Jet { value: response.value, e: a, t: a * a, ee: k, et, tt: et * a * 2.0, expected_t: a * a }, slope: a, crease }; };
+                jet: Jet {
+                    value: response.value,
+                    e: a,
+                    t: a * a,
+                    ee: k,
+                    et,
+                    tt: et * a * 2.0,
+                    expected_t: a * a,
+                },
+                slope: a,
+                crease,
+            };
+        };
         let (e, stiffness) =
             ((a - middle) * crease.slope + middle, (a - middle) * crease.curvature);
         let (along_e, along_t) = (crease.slope, crease.slope + a * 2.0 - 1.0);
@@ -67,7 +79,8 @@ impl<R: Real> Side<R> {
             t: e + a * (a - 1.0),
             ee: stiffness + k * along_e * along_e,
             et: stiffness + k * along_e * along_t,
-            tt: stiffness + k * along_t * along_t, expected_t: (a - middle) * multiplier + middle + a * (a - 1.0),
+            tt: stiffness + k * along_t * along_t,
+            expected_t: (a - middle) * multiplier + middle + a * (a - 1.0),
         };
         Self { jet, slope: a, crease }
     }
@@ -95,14 +108,15 @@ impl<R: Real> Choice<R> {
         let (gain_e, gain_t) = (-other.e - own.e, other.t - own.t);
         let bend = Bend::new(gain, width, multiplier);
         let (flipped, expected, stiffness) =
-            ((bend.slope + 1.0) * 0.5, (multiplier + 1.0) * 0.5, bend.curvature * 0.5);
+            (bend.share, (multiplier + 1.0) * 0.5, bend.curvature * 0.5);
         let jet = Jet {
             value: own.value + gain.at_least(0.0) + bend.excess * 0.5,
             e: own.e + flipped * gain_e,
             t: own.t + flipped * gain_t,
             ee: own.ee + expected * (other.ee - own.ee) + stiffness * gain_e * gain_e,
             et: own.et - expected * (other.et + own.et) + stiffness * gain_e * gain_t,
-            tt: own.tt + expected * (other.tt - own.tt) + stiffness * gain_t * gain_t, expected_t: own.expected_t + expected * (other.expected_t - own.expected_t),
+            tt: own.tt + expected * (other.tt - own.tt) + stiffness * gain_t * gain_t,
+            expected_t: own.expected_t + expected * (other.expected_t - own.expected_t),
         };
         Self { jet, flipped, gain_e, gain_t, stiffness, bend }
     }

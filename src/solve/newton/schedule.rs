@@ -104,7 +104,7 @@ impl Schedule {
             usize::from(length < 1e-8 || (self.width == 0.0 && decrement < 1e-22 * self.unit));
         stage.spent = !narrow;
         if self.width > 0.0 {
-            return narrow && (stage.centred || stage.stalls > 0);
+            return (narrow && stage.centred) || stage.stalls > 0;
         }
         // The gap is linear in the gradient, and the decrement quadratic.
         let left = decrement * (to.gradient / from.gradient).min(1.0);

@@ -107,7 +107,6 @@ impl System {
     }
 
     fn refresh(&mut self, rows: &impl RowCurvature, exact: bool) {
-        
         let size = rows.size();
         let cheap = size.matrix_work < size.product_work + 20_000;
         let (rough, fine) = (

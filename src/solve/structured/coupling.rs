@@ -78,16 +78,25 @@ impl Coupling {
     pub fn start(self, slope: f64, lambda: Option<f64>, row_slope: f64) -> Scalars {
         let tau = match (self.tau_limit, lambda) {
             (None, _) => 0.0,
-            (Some(limit), Some(lambda)) => (slope * slope / (4.0 * lambda)).min(limit * (1.0 - 1e-4)),
-            (Some(limit), None) => (2.0 * row_slope / (self.budget.sqrt() * slope) + limit.recip()).recip(),
+            (Some(limit), Some(lambda)) => {
+                (slope * slope / (4.0 * lambda)).min(limit * (1.0 - 1e-4))
+            }
+            (Some(limit), None) => {
+                (2.0 * row_slope / (self.budget.sqrt() * slope) + limit.recip()).recip()
+            }
         };
         let at = Scalars { slope, tau, lambda: 0.0 };
-        Scalars { lambda: self.flip_price.map_or(0.0, |_| lambda.unwrap_or(self.need(at)[0])), ..at }
+        Scalars {
+            lambda: self.flip_price.map_or(0.0, |_| lambda.unwrap_or(self.need(at)[0])),
+            ..at
+        }
     }
 
     /// The longest step that keeps τ well inside its domain.
     pub fn longest(self, tau: f64, change: f64) -> f64 {
-        self.tau_limit.map_or(f64::INFINITY, |limit| 0.9 * if change < 0.0 { tau } else { limit - tau } / change.abs())
+        self.tau_limit.map_or(f64::INFINITY, |limit| {
+            0.9 * if change < 0.0 { tau } else { limit - tau } / change.abs()
+        })
     }
 
     pub fn outer(self, at: Scalars, rows: &Sums, width: f64) -> Outer {
@@ -95,7 +104,11 @@ impl Coupling {
         let mut outer = Outer {
             value: rows.value + self.budget * need[0],
             gradient: [0.0, rows.t, rows.c * price],
-            hessian: [[0.0; 3], [0.0, rows.tt, rows.tc * price], [0.0, rows.tc * price, rows.cc * price * price]],
+            hessian: [
+                [0.0; 3],
+                [0.0, rows.tt, rows.tc * price],
+                [0.0, rows.tc * price, rows.cc * price * price],
+            ],
             need,
             ..Outer::default()
         };
@@ -104,8 +117,8 @@ impl Coupling {
         if self.flip_price.is_some() {
             let (excess, half) = (need[0] - at.lambda, 0.5 * self.budget);
             outer.bend = Bend::new(excess, width / self.budget, self.multiplier);
-            (weight, expected) = (half * (1.0 + outer.bend.slope), half * (1.0 + self.multiplier));
-            outer.value += half * (outer.bend.value - excess);
+            (weight, expected) = (self.budget * outer.bend.share, half * (1.0 + self.multiplier));
+            outer.value += half * outer.bend.excess - self.budget * excess.min(0.0);
             outer.gradient[2] += self.budget - weight;
             outer.add_square(half * outer.bend.curvature, [need[1], need[2], -1.0]);
         }
@@ -116,9 +129,13 @@ impl Coupling {
             // Newton's step on 1/τ overshoots. Without kinks, this curvature lands on the best τ
             // for the rows' present slopes, and is the true one once τ is there.
             let ratio = at.slope / at.tau;
-            let best = if width > 0.0 { ratio } else { 2.0 * (rows.t.max(0.0) / self.budget).sqrt() };
+            let best =
+                if width > 0.0 { ratio } else { 2.0 * (rows.t.max(0.0) / self.budget).sqrt() };
             let best = best.max(0.25 * ratio).min(4.0 * ratio);
-            outer.add_square(0.5 * expected / at.tau, [1.0, -(0.5 * best * (best + ratio)).sqrt(), 0.0]);
+            outer.add_square(
+                0.5 * expected / at.tau,
+                [1.0, -(0.5 * best * (best + ratio)).sqrt(), 0.0],
+            );
             // A barrier, for a fit that interpolates and so drives τ to its limit.
             outer.value -= width * (1.0 - at.tau / limit).ln();
             outer.gradient[1] += width / (limit - at.tau);
@@ -129,7 +146,8 @@ impl Coupling {
 
     /// Updates the multiplier for a full step.
     pub fn steer(&mut self, from: &Outer, change: Scalars) {
-        self.multiplier = from.bend.steer(self.multiplier, from.need_change(change) - change.lambda);
+        self.multiplier =
+            from.bend.steer(self.multiplier, from.need_change(change) - change.lambda);
     }
 
     /// How far λ should leave the straight line, `length` along a step that has reached `at`.

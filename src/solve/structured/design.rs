@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use ndarray::Array2;
 
 use crate::cost::Factor;
-use crate::linalg::{Matrix, parallel};
 use crate::linalg::vector::{dot, sum};
+use crate::linalg::{Matrix, parallel};
 use crate::solve::newton::system::Size;
 
 /// Rows, and the factor W of the cost unless it is the identity or already applied to them.
@@ -59,24 +59,27 @@ impl Design<'_> {
     }
 
     /// [`Self::gram`] times `unknowns`, with each block of rows read from memory once.
-pub fn gram_product(&self, weights: &[f64], unknowns: &[f64]) -> Vec<f64> {
-    let (x, columns) = (self.x, self.columns());
-    let coefficients = self.map(unknowns[..columns].to_vec());
-    let part = |rows| {
-        let (mut out, mut scores) = (vec![0.0; columns + 1], [0.0; Matrix::MAX_BLOCK_ROWS]);
-        for block in parallel::ranges(rows, x.block_rows()) {
-            let (first, scores) = (block.start, &mut scores[..block.len()]);
-            x.block_product(first, &coefficients, scores);
-            scores.iter_mut().zip(&weights[block]).for_each(|(score, weight)| *score = weight * (*score + unknowns[columns]));
-            x.add_block_transposed(first, scores, &mut out);
-            out[columns] += sum(scores);
-        }
-        out
-    };
-    self.map(parallel::sum(parallel::map(parallel::ranges(0..x.rows(), x.part_rows()), part)))
-}
+    pub fn gram_product(&self, weights: &[f64], unknowns: &[f64]) -> Vec<f64> {
+        let (x, columns) = (self.x, self.columns());
+        let coefficients = self.map(unknowns[..columns].to_vec());
+        let part = |rows| {
+            let (mut out, mut scores) = (vec![0.0; columns + 1], [0.0; Matrix::MAX_BLOCK_ROWS]);
+            for block in parallel::ranges(rows, x.block_rows()) {
+                let (first, scores) = (block.start, &mut scores[..block.len()]);
+                x.block_product(first, &coefficients, scores);
+                scores
+                    .iter_mut()
+                    .zip(&weights[block])
+                    .for_each(|(score, weight)| *score = weight * (*score + unknowns[columns]));
+                x.add_block_transposed(first, scores, &mut out);
+                out[columns] += sum(scores);
+            }
+            out
+        };
+        self.map(parallel::sum(parallel::map(parallel::ranges(0..x.rows(), x.part_rows()), part)))
+    }
 
-/// The diagonal of [`Self::gram`], but for any rotation in W.
+    /// The diagonal of [`Self::gram`], but for any rotation in W.
     pub fn gram_diagonal(&self, weights: &[f64]) -> Vec<f64> {
         let mut diagonal = vec![0.0; self.columns()];
         for (row, weight) in self.x.iter().zip(weights) {

@@ -5,7 +5,6 @@
 //! of classes whose lengths add up to at most the radius. Then no model has a worst-case loss
 //! below the mean entropy of P. A solver's P and flows are mended until that holds.
 
-
 use ndarray::{Array1, Array2, Axis, aview1};
 
 use super::Context;
@@ -107,15 +106,24 @@ fn shrink(targets: &Targets, probabilities: &mut Array2<f64>, kept: f64) {
 
 /// Hands probability from the classes that have more than their share to those that have less.
 fn balance(targets: &Targets, probabilities: &mut Array2<f64>) {
-    let lacks: Vec<f64> = (0..probabilities.nrows()).map(|k| residual(targets, probabilities, k).iter().sum()).collect();
+    let lacks: Vec<f64> = (0..probabilities.nrows())
+        .map(|k| residual(targets, probabilities, k).iter().sum())
+        .collect();
     let wanted: f64 = lacks.iter().map(|lack| lack.max(0.0)).sum();
     let mut freed = Array1::zeros(probabilities.ncols());
-    for (mut line, &lack) in probabilities.rows_mut().into_iter().zip(&lacks).filter(|line| *line.1 < 0.0 && wanted > 0.0) {
+    for (mut line, &lack) in probabilities
+        .rows_mut()
+        .into_iter()
+        .zip(&lacks)
+        .filter(|line| *line.1 < 0.0 && wanted > 0.0)
+    {
         let surplus = -lack / line.dot(&aview1(&targets.masses));
         freed.scaled_add(surplus, &line);
         line *= 1.0 - surplus;
     }
-    for (mut line, &lack) in probabilities.rows_mut().into_iter().zip(&lacks).filter(|line| *line.1 > 0.0) {
+    for (mut line, &lack) in
+        probabilities.rows_mut().into_iter().zip(&lacks).filter(|line| *line.1 > 0.0)
+    {
         line.scaled_add(lack / wanted, &freed);
     }
 }

@@ -16,7 +16,6 @@ mod sweep;
 
 use ndarray::Array2;
 
-
 use self::design::Design;
 use self::frame::Frame;
 use self::multinomial::Multinomial;
@@ -46,8 +45,8 @@ pub(super) struct Structured {
 struct Context<'a> {
     dual: &'a Dual<'a>,
     frame: &'a Frame,
- null: &'a Null,
- /// About the weight that the norm has in the objective.
+    null: &'a Null,
+    /// About the weight that the norm has in the objective.
     norm_weight: f64,
 }
 
@@ -99,7 +98,8 @@ impl Structured {
             }
         }
         let start = start.filter(|start| start.linear.coefficients.iter().any(|&w| w != 0.0));
-        let solution = parallel::enter(dual.sample.x().pass_work(), || self.persist(dual, goal, start))?;
+        let solution =
+            parallel::enter(dual.sample.x().pass_work(), || self.persist(dual, goal, start))?;
         if dual.ball.radius == 0.0 && dual.loss.gives_probabilities() && separates(dual, &solution)?
         {
             return Err(ProblemError::Separable.into());
@@ -119,23 +119,24 @@ impl Structured {
     }
 
     /// Descends from `start`; and should that fail, sheds one shortcut after another.
-fn persist(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>) -> Result<Solution> {
-    let mut pace = if start.is_some() { Pace::Warm } else { Pace::Cold };
-    loop {
-        let outcome = self.descend(dual, goal, start.filter(|_| pace == Pace::Warm), pace);
-        pace = match (&outcome, pace) {
-            (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Warm) => Pace::Cold,
-            (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Cold) => {
-                if self.frame.widen() { Pace::Cold } else { Pace::Cautious }
-            }
-            _ => return outcome,
-        };
-        self.system = System::default();
+    fn persist(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>) -> Result<Solution> {
+        let mut pace = if start.is_some() { Pace::Warm } else { Pace::Cold };
+        loop {
+            let outcome = self.descend(dual, goal, start.filter(|_| pace == Pace::Warm), pace);
+            pace = match (&outcome, pace) {
+                (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Warm) => Pace::Cold,
+                (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Cold) => {
+                    if self.frame.widen() { Pace::Cold } else { Pace::Cautious }
+                }
+                _ => return outcome,
+            };
+            self.system = System::default();
+        }
     }
-}
 
-fn null_solution(&self, dual: &Dual) -> Solution {
-        let (context, null) = (Context::new(dual, &self.frame, &self.null, self.top_radius), &self.null);
+    fn null_solution(&self, dual: &Dual) -> Solution {
+        let (context, null) =
+            (Context::new(dual, &self.frame, &self.null, self.top_radius), &self.null);
         let block =
             |&intercept: &f64| [vec![0.0; dual.sample.x().columns()], vec![intercept]].concat();
         let blocks: Vec<Vec<f64>> = null.intercepts.iter().map(block).collect();
@@ -162,7 +163,14 @@ fn null_solution(&self, dual: &Dual) -> Solution {
         Solution::certified(self.frame.linear(&blocks), 0.0, Certificate::new(null.loss, lower), 0)
     }
 
-    fn descend(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>, pace: Pace) -> Result<Solution> { let context = Context::new(dual, &self.frame, &self.null, self.top_radius);
+    fn descend(
+        &mut self,
+        dual: &Dual,
+        goal: Goal,
+        start: Option<&Solution>,
+        pace: Pace,
+    ) -> Result<Solution> {
+        let context = Context::new(dual, &self.frame, &self.null, self.top_radius);
         let (x, null, design) = (dual.sample.x(), &self.null, context.working());
         let columns = design.columns();
         let intercept = |value: f64| if dual.intercept { value } else { 0.0 };
@@ -179,9 +187,7 @@ fn null_solution(&self, dual: &Dual) -> Solution {
                 None => [vec![0.0; columns], vec![null.intercepts[k]]].concat(),
             };
             let origin = (1..null.intercepts.len()).flat_map(block).collect();
-            return minimise(
-                &mut Multinomial::new(&context, &mut self.system, origin),
-                goal, pace);
+            return minimise(&mut Multinomial::new(&context, &mut self.system, origin), goal, pace);
         }
 
         let (origin, scores) = match start {
@@ -194,7 +200,11 @@ fn null_solution(&self, dual: &Dual) -> Solution {
             None => self.steepest_step(&context),
         };
         let multiplier = start.map(|start| start.multiplier).filter(|&multiplier| multiplier > 0.0);
-        minimise(&mut Single::new(&context, &mut self.system, origin, scores, multiplier), goal, pace)
+        minimise(
+            &mut Single::new(&context, &mut self.system, origin, scores, multiplier),
+            goal,
+            pace,
+        )
     }
 
     /// A point below the null model along its steepest descent, and the scores there.
@@ -210,8 +220,8 @@ fn null_solution(&self, dual: &Dual) -> Solution {
         scores.iter_mut().for_each(|score| *score -= mean);
         let variance = dot(&scores.iter().map(|score| score * score).collect::<Vec<_>>(), masses);
         let worthwhile = (1.0 - dual.ball.radius / self.top_radius).max(0.0);
-        let length =
-            worthwhile * dot(&origin, &origin) / (null.curvature * (variance + 1e-12 * mean * mean)).max(f64::MIN_POSITIVE);
+        let length = worthwhile * dot(&origin, &origin)
+            / (null.curvature * (variance + 1e-12 * mean * mean)).max(f64::MIN_POSITIVE);
         scale(&mut origin, length);
         origin[columns] = null.intercepts[0] - length * mean;
         scores.iter_mut().for_each(|score| *score = null.intercepts[0] + length * *score);
@@ -235,12 +245,12 @@ fn separates(dual: &Dual, solution: &Solution) -> Result<bool> {
 }
 
 impl<'a> Context<'a> {
-fn new(dual: &'a Dual, frame: &'a Frame, null: &'a Null, top_radius: f64) -> Self {
- // Coefficients that belong at zero are off by the rounding, which must not show in the loss.
-let floor = if frame.exponent == 1.0 || dual.ball.radius == 0.0 { 0.05 * top_radius } else { 0.0 };
-Self { dual, frame, null, norm_weight: null.rate * dual.ball.radius.max(floor) }
-}
-
+    fn new(dual: &'a Dual, frame: &'a Frame, null: &'a Null, top_radius: f64) -> Self {
+        // Coefficients that belong at zero are off by the rounding, which must not show in the loss.
+        let floor =
+            if frame.exponent == 1.0 || dual.ball.radius == 0.0 { 0.05 * top_radius } else { 0.0 };
+        Self { dual, frame, null, norm_weight: null.rate * dual.ball.radius.max(floor) }
+    }
 
     fn working(&self) -> Design<'_> {
         self.frame.working(self.dual.sample.x())

@@ -63,11 +63,18 @@ fn scalars(unknowns: &[f64], slope: f64) -> Scalars {
 
 impl<'a> Single<'a> {
     /// Starts at the unknowns (v, b), whose scores are given, and at λ if that is known.
-    pub fn new(context: &'a Context<'a>, system: &'a mut System, mut origin: Vec<f64>, scores: Vec<f64>, lambda: Option<f64>) -> Self {
+    pub fn new(
+        context: &'a Context<'a>,
+        system: &'a mut System,
+        mut origin: Vec<f64>,
+        scores: Vec<f64>,
+        lambda: Option<f64>,
+    ) -> Self {
         let (dual, design, exponent) = (context.dual, context.working(), context.frame.exponent);
         let coupling = Coupling::new(dual);
         let deficits = dual.targets.deficits(scores);
-        let start = coupling.start(norm(&origin[..design.columns()], exponent), lambda, context.null.rate);
+        let start =
+            coupling.start(norm(&origin[..design.columns()], exponent), lambda, context.null.rate);
         origin.extend([start.tau, start.lambda]);
         Self {
             rows: Rows::new(design.x, dual, &deficits),
@@ -98,14 +105,22 @@ impl<'a> Single<'a> {
         add_scaled(&mut unknowns, self.length, &self.direction);
         self.norm.evaluate(&unknowns[..columns], self.context.norm_width(self.width));
         if let Some(Departure { from, change, .. }) = &self.departure {
-            unknowns[columns + 2] += self.coupling.swerve(&from.outer, *change, self.length, scalars(&unknowns, self.norm.value));
+            unknowns[columns + 2] += self.coupling.swerve(
+                &from.outer,
+                *change,
+                self.length,
+                scalars(&unknowns, self.norm.value),
+            );
         }
         let at = scalars(&unknowns, self.norm.value);
 
         let charge = self.coupling.flip_price.map(|price| price * at.lambda);
-        let position = Position { length: self.length, tau: self.coupling.tau(at), charge, width: self.width };
+        let position =
+            Position { length: self.length, tau: self.coupling.tau(at), charge, width: self.width };
         let mut sums = self.rows.sweep(self.design.x, position, self.pending.take().as_ref());
-        sums.vectors = sums.vectors.map(|vector| if vector.is_empty() { vector } else { self.design.map(vector) });
+        sums.vectors = sums
+            .vectors
+            .map(|vector| if vector.is_empty() { vector } else { self.design.map(vector) });
         let outer = self.coupling.outer(at, &sums, self.width);
 
         let mut gradient = [&sums.vectors[0], &outer.gradient[1..]].concat();
@@ -113,7 +128,11 @@ impl<'a> Single<'a> {
         if !self.context.dual.intercept {
             gradient[columns] = 0.0;
         }
-        let point = Point { value: outer.value, slope: dot(&gradient, &self.direction), gradient: dot(&gradient, &gradient) };
+        let point = Point {
+            value: outer.value,
+            slope: dot(&gradient, &self.direction),
+            gradient: dot(&gradient, &gradient),
+        };
         self.at = Evaluation { unknowns, gradient, sums, outer };
         point
     }
@@ -123,7 +142,9 @@ impl<'a> Single<'a> {
         let Some(Departure { from, change: planned, decrement }) = &self.departure else { return };
         let (before, now) = (&from.sums, &self.at.sums);
         self.system.rescale(now.bb / before.bb);
-        self.system.drift(self.context.dual.loss.shape().drift * self.length * (decrement.abs() / now.bb).sqrt());
+        self.system.drift(
+            self.context.dual.loss.shape().drift * self.length * (decrement.abs() / now.bb).sqrt(),
+        );
         let step: Vec<f64> = self.direction.iter().map(|x| x * self.length).collect();
         let mut change = now.vectors[0].clone();
         add_scaled(&mut change, -1.0, &before.vectors[0]);
@@ -142,8 +163,12 @@ impl Objective for Single<'_> {
             self.creased = true;
             self.rows.crease();
         }
-        let (flips, interpolates) = (self.coupling.flip_price.is_some(), tau > 0.999 * shape.tau_limit);
-        [self.creased, flips, flips, self.norm.has_edges(), interpolates].into_iter().map(usize::from).sum()
+        let (flips, interpolates) =
+            (self.coupling.flip_price.is_some(), tau > 0.999 * shape.tau_limit);
+        [self.creased, flips, flips, self.norm.has_edges(), interpolates]
+            .into_iter()
+            .map(usize::from)
+            .sum()
     }
 
     fn smooth(&mut self, width: f64) -> Point {
@@ -165,7 +190,11 @@ impl Objective for Single<'_> {
         let from = std::mem::take(&mut self.at);
         let price = self.coupling.flip_price.unwrap_or(0.0);
         let spread = |values, at| Spread::new(values, Places::at(at));
-        let axes = [spread(&self.norm.gradient, 0), spread(&[1.0], columns + 1), spread(&[1.0], columns + 2)];
+        let axes = [
+            spread(&self.norm.gradient, 0),
+            spread(&[1.0], columns + 1),
+            spread(&[1.0], columns + 2),
+        ];
         let mut terms = Terms::default();
         self.norm.add_curvature(from.outer.norm_weight, Places::at(0), &mut terms);
         for (j, row) in from.outer.hessian.iter().enumerate() {
@@ -176,17 +205,28 @@ impl Objective for Single<'_> {
         terms.cross(price, spread(&from.sums.vectors[2], 0), axes[2]);
         let rows = Weighted { design: &self.design, rows: &self.rows, weights: OnceCell::new() };
         let fixed = if self.context.dual.intercept { Vec::new() } else { vec![columns] };
-        self.direction = self.system.direction(&Equations { rows: &rows, terms, gradient: &from.gradient, fixed, exact }, accuracy)?;
+        self.direction = self.system.direction(
+            &Equations { rows: &rows, terms, gradient: &from.gradient, fixed, exact },
+            accuracy,
+        )?;
 
         let change = scalars(&self.direction, dot(&self.norm.gradient, &self.direction));
         self.norm.steer(&self.direction[..columns]);
         self.coupling.steer(&from.outer, change);
         let coefficients = self.design.map(self.direction[..=columns].to_vec());
-        self.pending = Some(Turn { followed: self.length, coefficients, tau: change.tau, charge: price * change.lambda });
+        self.pending = Some(Turn {
+            followed: self.length,
+            coefficients,
+            tau: change.tau,
+            charge: price * change.lambda,
+        });
         self.origin.clone_from(&from.unknowns);
         let decrement = -dot(&from.gradient, &self.direction);
         self.departure = Some(Departure { from, change, decrement });
-        Some(Heading { decrement, longest: self.coupling.longest(self.origin[columns + 1], change.tau) })
+        Some(Heading {
+            decrement,
+            longest: self.coupling.longest(self.origin[columns + 1], change.tau),
+        })
     }
 
     fn step(&mut self, length: f64) -> Point {
@@ -203,10 +243,19 @@ impl Objective for Single<'_> {
 
         let deficits = dual.targets.deficits(full.scores(&unknowns));
         let slope = norm(&unknowns[..columns], frame.exponent);
-        let exposure = Exposure { loss: dual.loss, ball: &dual.ball, deficits: &deficits, masses: &dual.targets.masses, slope };
+        let exposure = Exposure {
+            loss: dual.loss,
+            ball: &dual.ball,
+            deficits: &deficits,
+            masses: &dual.targets.masses,
+            slope,
+        };
         let lambda = self.coupling.lambda(scalars(&self.at.unknowns, slope));
-        let upper = if dual.ball.budget() > 0.0 { exposure.at(lambda) } else { exposure.mean_loss() };
-        let lower = witness::lower_bound(dual, self.rows.atoms(), unknowns[columns], |net| self.context.pull(net, &unknowns));
+        let upper =
+            if dual.ball.budget() > 0.0 { exposure.at(lambda) } else { exposure.mean_loss() };
+        let lower = witness::lower_bound(dual, self.rows.atoms(), unknowns[columns], |net| {
+            self.context.pull(net, &unknowns)
+        });
         Solution::certified(frame.linear(&[unknowns]), lambda, Certificate::new(upper, lower), 0)
     }
 }

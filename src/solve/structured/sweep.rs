@@ -43,8 +43,8 @@ pub(super) struct Sums {
     pub tt: f64,
     pub tc: f64,
     pub cc: f64,
-    
-/// The curvature in the intercept.
+
+    /// The curvature in the intercept.
     pub bb: f64,
     /// The gradient in (w, b), and its derivatives in τ and in c where those exist.
     pub vectors: [Vec<f64>; 3],
@@ -110,7 +110,7 @@ impl Kinks {
         if let Some(multiplier) = self.multiplier(isa, at) {
             let (slope, curvature) =
                 (Lanes::load(isa, &self.slopes, at), Lanes::load(isa, &self.curvatures, at));
-            Bend { value: slope, excess: slope, slope, curvature }
+            Bend::from_derivatives(slope, curvature)
                 .steer(multiplier, change)
                 .store(&mut self.multipliers, at);
         }
@@ -119,13 +119,15 @@ impl Kinks {
     /// The share of the row's mass on the side of the kink that `sign` names. A share
     /// that is mere rounding counts as none, as it could overspend a tiny budget.
     fn share(&self, row: usize, sign: f64) -> f64 {
-        self.multipliers.get(row).map_or(1.0, |multiplier| (0.5 + 0.5 * sign * multiplier - f64::EPSILON).max(0.0))
+        self.multipliers
+            .get(row)
+            .map_or(1.0, |multiplier| (0.5 + 0.5 * sign * multiplier - f64::EPSILON).max(0.0))
     }
 }
 
 impl Rows {
     pub fn new(x: &Matrix, dual: &Dual, deficits: &[f64]) -> Self {
-let (signs, flips) = (dual.targets.signs(), dual.ball.flip_price().is_some());
+        let (signs, flips) = (dual.targets.signs(), dual.ball.flip_price().is_some());
         let part = |rows: std::ops::Range<usize>| {
             let padded = rows.len().next_multiple_of(MAX_WIDTH);
             let zeros = |wanted: bool| vec![0.0; if wanted { padded } else { 0 }];
@@ -146,7 +148,10 @@ let (signs, flips) = (dual.targets.signs(), dual.ball.flip_price().is_some());
                 gains: [zeros(flips), zeros(flips)],
             }
         };
-        Self { parts: parallel::ranges(0..x.rows(), x.part_rows()).map(part).collect(), loss: dual.loss }
+        Self {
+            parts: parallel::ranges(0..x.rows(), x.part_rows()).map(part).collect(),
+            loss: dual.loss,
+        }
     }
 
     /// From now on, rounds off the crease of the loss.
@@ -173,7 +178,7 @@ let (signs, flips) = (dual.targets.signs(), dual.ball.flip_price().is_some());
                 tt: total.tt + part.tt,
                 tc: total.tc + part.tc,
                 cc: total.cc + part.cc,
-                bb: total.bb + part.bb, 
+                bb: total.bb + part.bb,
                 vectors: total.vectors,
             }
         };
@@ -324,15 +329,19 @@ impl Part {
             choice.gain_e.store(&mut self.gains[0], at);
             choice.gain_t.store(&mut self.gains[1], at);
             totals[2] = totals[2] - mass * choice.flipped;
-            
+
             totals[5] = totals[5] + mass * choice.stiffness;
-            (jet, ec, tc) = (choice.jet, -choice.stiffness * choice.gain_e, -choice.stiffness * choice.gain_t);
+            (jet, ec, tc) =
+                (choice.jet, -choice.stiffness * choice.gain_e, -choice.stiffness * choice.gain_t);
         }
         let weight = mass * jet.ee;
         weight.store(&mut self.weights, at);
         totals[0] = totals[0] + mass * jet.value;
         if tau.is_some() {
-totals[1] = totals[1] + mass * jet.t; totals[3] = totals[3] + mass * jet.tt; totals[4] = totals[4] + mass * tc; }
+            totals[1] = totals[1] + mass * jet.t;
+            totals[3] = totals[3] + mass * jet.tt;
+            totals[4] = totals[4] + mass * tc;
+        }
         totals[6] = totals[6] + weight;
 
         let per_score = -Lanes::load(isa, &self.signs, at) * mass;
