@@ -185,6 +185,11 @@ impl Spellings {
         }
     }
 
+    #[inline(always)]
+    pub fn is_open(&self) -> bool {
+        !self.closed
+    }
+
     /// Stops recording.
     pub fn close(&mut self) {
         self.closed = true;

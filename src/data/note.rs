@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub enum Note {
     /// So many lines above the table were passed over.
     TitleLines { count: usize },
+    /// A row of words under the header of numeric columns was passed over.
+    UnitsRow,
     /// The first row was taken as data.
     NoHeader,
     /// Commas within numbers were read as decimal marks.
@@ -62,6 +64,7 @@ impl fmt::Display for Note {
             Self::TitleLines { count } => {
                 write!(f, "skipped {} above the table", some(count, "line"))
             }
+            Self::UnitsRow => write!(f, "skipped a row of units below the header"),
             Self::NoHeader => write!(f, "no header: columns go by position"),
             Self::DecimalComma => write!(f, "commas in numbers read as decimal marks"),
             Self::CountedClasses { signal, background } => write!(

@@ -41,14 +41,16 @@ pub fn write_atomically(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let path = path.as_ref();
-    let fill = |file: &File| {
+    let fill = |file: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(1 << 16, file);
         write(&mut buffered)?;
         buffered.flush()
     };
     let written = match replaceable(path) {
+        // Opened afresh, a redirected output would get a second position and overwrite itself.
+        _ if path == Path::new("/dev/stdout") => fill(&mut io::stdout().lock()),
         Some(target) => replace(&target, fill),
-        None => File::options().append(true).open(path).and_then(|file| fill(&file)),
+        None => File::options().append(true).open(path).and_then(|mut file| fill(&mut file)),
     };
     Ok(written.map_err(|cause| DataError::Write { path: path.to_owned(), cause })?)
 }
@@ -70,7 +72,7 @@ fn replaceable(path: &Path) -> Option<PathBuf> {
     None
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let old = fs::metadata(path).ok().map(|old| old.permissions());
     if old.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::ErrorKind::PermissionDenied.into());
@@ -82,7 +84,7 @@ fn replace(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Resul
     if let Some(permissions) = old {
         draft.as_file().set_permissions(permissions)?;
     }
-    fill(draft.as_file())?;
+    fill(&mut draft.as_file())?;
     draft.as_file().sync_data()?;
     draft.persist(path)?;
     Ok(())

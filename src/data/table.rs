@@ -178,9 +178,9 @@ impl Table {
         let (found, wanted) = match column {
             Column::Position(position) => (at(*position), position.to_string()),
             Column::Name(name) => {
-                let key = text::fold(name);
+                let key = text::fold_name(name);
                 let found = (self.names.iter().position(|known| known == name))
-                    .or_else(|| self.names.iter().position(|known| text::fold(known) == key))
+                    .or_else(|| self.names.iter().position(|known| text::fold_name(known) == key))
                     .or_else(|| at(name.trim().parse().ok()?));
                 (found, name.clone())
             }

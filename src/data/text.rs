@@ -89,12 +89,21 @@ pub(super) fn spell(value: f64) -> String {
 /// What two spellings of one word share, whatever their case, spacing, accents' encoding or
 /// final full stop.
 pub(super) fn fold(text: &str) -> String {
-    let lower = text.nfkc().collect::<String>().to_lowercase();
+    let lower = if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.nfkc().collect::<String>().to_lowercase()
+    };
     let mut key = lower.split_whitespace().collect::<Vec<_>>().join(" ");
     if key.ends_with('.') && !key.ends_with("..") && key.len() > 1 {
         key.pop();
     }
     key
+}
+
+/// The same for the names of columns, in which an underscore is a space.
+pub(super) fn fold_name(name: &str) -> String {
+    fold(&name.replace('_', " "))
 }
 
 /// The start of a text, to quote in a message.

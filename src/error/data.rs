@@ -92,12 +92,14 @@ pub enum DataError {
     TextLabel { line: usize, name: String, text: String },
     #[error("line {line}: the model has no class {text:?}; its classes are: {known}")]
     UnknownClass { line: usize, text: String, known: String },
+    #[error("the first line could be a header or a row of data; add a header line above it")]
+    HeaderOrData,
     #[error("a LIBSVM file has no named columns; use a delimited file with a header here")]
     NeedsColumns,
     #[error("row {} was asked for, but the table has {rows}", row + 1)]
     NoSuchRow { row: usize, rows: usize },
-    #[error("row {}, column {} is too large to scale", row + 1, column + 1)]
-    Overflow { row: usize, column: usize },
+    #[error("the values of feature {} are too far apart to scale; divide them by a constant", column + 1)]
+    Overflow { column: usize },
     #[error("the saved encoding of the columns is damaged; fit the model again")]
     DamagedEncoder,
     #[error("the saved scaling is damaged; fit the model again")]

@@ -55,7 +55,7 @@ impl Encoder {
     /// categories or indices that training did not have.
     pub fn review(&self, table: &Table) -> Result<Vec<Note>> {
         let mut notes = table.notes.clone();
-        notes.retain(|note| matches!(note, Note::TitleLines { .. }));
+        notes.retain(|note| matches!(note, Note::TitleLines { .. } | Note::UnitsRow));
         for (place, field) in Matching::new(self, table)?.features() {
             let (mut missing, mut unseen, mut known) = (0, 0, Memo::default());
             for row in 0..table.rows() {

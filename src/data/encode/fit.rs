@@ -1,7 +1,8 @@
 //! Learning from training rows what each column is.
 
 use super::label::{self, Classes};
-use super::{Category, Columns, Encoder, Field, LabelKind, Role, Roles, tally};
+use super::tally::{Level, Tally, bad_cell};
+use super::{Category, Columns, Encoder, Field, LabelKind, Role, Roles};
 use crate::data::cells::Cell;
 use crate::data::limits::{Limit, filled};
 use crate::data::{Note, Parsed, Table, Unused};
@@ -159,10 +160,10 @@ impl Training<'_> {
         if !unnamed && !table.names[column].eq_ignore_ascii_case("id") {
             return Ok(false);
         }
-        let cells = tally::distinct(table, column, None)?;
-        let whole = cells.iter().all(|(packed, ..)| packed.is_nan() || packed.fract() == 0.0);
+        let tally = Tally::new(table, column, None)?;
+        let whole = tally.numbers().all(|number| number.fract() == 0.0);
         // The index of joined or resampled frames repeats, so an unnamed one need not be distinct.
-        Ok(whole && (unnamed || cells.len() == table.rows()))
+        Ok(whole && (unnamed || tally.distinct() == table.rows()))
     }
 
     /// The role of a column with text or missing values, or why it has none.
@@ -182,41 +183,44 @@ impl Training<'_> {
         let role = if !has_text {
             let mean = Some((sum / mass).clamp(f64::MIN, f64::MAX));
             if mass > 0.0 { Ok(Role::Number { mean }) } else { Err(Unused::Empty) }
-        } else if let Some(row) = tally::first_bad_cell(table, column)? {
-            return Err(tally::bad_cell(table, row, column));
         } else {
-            self.categories(column, notes)?
+            let tally = Tally::new(table, column, None)?;
+            if let Some(row) = tally.first_bad_cell() {
+                return Err(bad_cell(table, row, column));
+            }
+            let all_alike = self.weights.iter().all(|&weight| weight == 1.0);
+            let tally =
+                if all_alike { tally } else { Tally::new(table, column, Some(self.weights))? };
+            categories(&tally, &table.names[column], notes)
         };
         if role.is_ok() && missing > 0 {
             notes.push(Note::Imputed { column: table.names[column].clone(), count: missing });
         }
         Ok(role)
     }
+}
 
-    fn categories(&self, column: usize, notes: &mut Vec<Note>) -> Parsed<Result<Role, Unused>> {
-        let mut levels = tally::levels(self.table, column, Some(self.weights))?;
-        let distinct = levels.len();
-        let rows: usize = levels.iter().map(|level| level.rows).sum();
-        if distinct == 0 {
-            return Ok(Err(Unused::Empty));
-        }
-        if (distinct > 10 && 2 * distinct > rows) || (distinct > 4 && distinct == rows) {
-            return Ok(Err(Unused::FreeText));
-        }
-        let total: f64 = levels.iter().map(|level| level.weight).sum();
-        let rare = distinct.saturating_sub(MOST_INDICATORS);
-        if rare > 0 {
-            levels.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-            levels.truncate(MOST_INDICATORS);
-            levels.sort_by(|a, b| a.key.cmp(&b.key));
-        }
-        let column = self.table.names[column].clone();
-        notes.push(Note::Indicators { column, categories: levels.len(), rare });
-        let category =
-            |tally::Level { name, key, weight, .. }| Category { name, key, share: weight / total };
-        Ok(Ok(Role::Text {
-            categories: levels.into_iter().map(category).collect(),
-            rare: rare > 0,
-        }))
+/// The role of a text column, or why it has none.
+fn categories(tally: &Tally<'_>, column: &str, notes: &mut Vec<Note>) -> Result<Role, Unused> {
+    if tally.is_plainly_free_text() {
+        return Err(Unused::FreeText);
     }
+    let mut levels = tally.levels();
+    let (distinct, rows) = (levels.len(), tally.rows());
+    if distinct == 0 {
+        return Err(Unused::Empty);
+    }
+    if (distinct > 10 && 2 * distinct > rows) || (distinct > 4 && distinct == rows) {
+        return Err(Unused::FreeText);
+    }
+    let total: f64 = levels.iter().map(|level| level.weight).sum();
+    let rare = distinct.saturating_sub(MOST_INDICATORS);
+    if rare > 0 {
+        levels.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        levels.truncate(MOST_INDICATORS);
+        levels.sort_by(|a, b| a.key.cmp(&b.key));
+    }
+    notes.push(Note::Indicators { column: column.to_owned(), categories: levels.len(), rare });
+    let category = |Level { name, key, weight, .. }| Category { name, key, share: weight / total };
+    Ok(Role::Text { categories: levels.into_iter().map(category).collect(), rare: rare > 0 })
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tally::{self, Memo};
+use super::tally::{Memo, Tally};
 use crate::data::cells::Cell;
 use crate::data::limits::{Limit, room_for};
 use crate::data::text::{self, Mark};
@@ -31,18 +31,20 @@ impl Classes {
         if let Some(row) = (0..rows).find(|&row| table.cell(row, column) == Cell::Missing) {
             return Err(DataError::MissingLabel { line: table.cells.lines[row], name });
         }
-        let cells: Vec<f64> =
-            tally::distinct(table, column, None)?.iter().map(|cell| cell.0).collect();
-        if !cells.iter().any(|packed| packed.is_nan()) {
-            if looks_continuous(&cells, rows) {
-                return Err(DataError::ContinuousLabel { name, distinct: cells.len(), rows });
-            }
-        } else if let Some(row) = tally::first_bad_cell(table, column)? {
+        let tally = Tally::new(table, column, None)?;
+        if let Some(row) = tally.first_bad_cell() {
             let (line, name, text) = table.locate(row, column);
             return Err(DataError::NotNumber { line, column, name, text });
         }
+        let distinct = tally.distinct();
+        if tally.numbers().count() == distinct && looks_continuous(&tally) {
+            return Err(DataError::ContinuousLabel { name, distinct, rows });
+        }
+        if tally.is_plainly_free_text() {
+            return Err(DataError::IdentifierLabel { name, distinct, rows });
+        }
 
-        let levels = tally::levels(table, column, None)?;
+        let levels = tally.levels();
         let distinct = levels.len();
         if distinct > FEW_CLASSES && 2 * distinct > rows {
             return Err(DataError::IdentifierLabel { name, distinct, rows });
@@ -67,13 +69,13 @@ impl Classes {
     }
 }
 
-/// Whether these distinct numbers are measurements rather than codes.
-fn looks_continuous(numbers: &[f64], rows: usize) -> bool {
-    let distinct = numbers.len();
-    if numbers.iter().any(|number| number.fract() != 0.0) {
+/// Whether a column's numbers are measurements rather than codes.
+fn looks_continuous(tally: &Tally<'_>) -> bool {
+    let (distinct, rows) = (tally.distinct(), tally.rows());
+    if tally.numbers().any(|number| number.fract() != 0.0) {
         return distinct > FEW_CLASSES / 2 || (distinct > 2 && 2 * distinct > rows);
     }
-    let (low, high) = numbers.iter().fold((f64::MAX, f64::MIN), |(a, b), &x| (x.min(a), x.max(b)));
+    let (low, high) = tally.numbers().fold((f64::MAX, f64::MIN), |(a, b), x| (x.min(a), x.max(b)));
     let has_gaps = high - low > 1.1 * distinct as f64;
     let hardly_repeats = 4 * distinct > rows;
     distinct > FEW_CLASSES

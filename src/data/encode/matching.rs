@@ -1,7 +1,7 @@
 //! Finding the training file's columns in a later file.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Columns, Encoder, Field, Role};
 use crate::data::{Parsed, Table, text};
@@ -35,7 +35,19 @@ impl<'a> Matching<'a> {
             Some(named) if has_header || named.is_ok() => named?,
             _ => by_position(&fields, table)?,
         };
-        Ok(Self { fields, places })
+        let matching = Self { fields, places };
+        // A few rows of words are too little for the reader to tell a header from data.
+        let names_a_category = |(place, field): (usize, &Field)| match &field.role {
+            Role::Text { categories, .. } => {
+                let key = text::fold(&table.names[place]);
+                key != text::fold(&field.name) && categories.iter().any(|known| known.key == key)
+            }
+            _ => false,
+        };
+        if table.has_header && matching.features().any(names_a_category) {
+            return Err(DataError::HeaderOrData);
+        }
+        Ok(matching)
     }
 
     /// The place of the column that has `role`.
@@ -58,15 +70,27 @@ fn by_name(fields: &[Field], table: &Table) -> Parsed<Vec<Option<usize>>> {
         // Another case or spacing will do, if only one column has it.
         let mut folded = HashMap::new();
         for (name, place) in free {
-            folded.entry(text::fold(name)).and_modify(|place| *place = None).or_insert(Some(place));
+            folded
+                .entry(text::fold_name(name))
+                .and_modify(|place| *place = None)
+                .or_insert(Some(place));
         }
         for (field, place) in fields.iter().zip(&mut places).filter(|(_, place)| place.is_none()) {
-            *place = folded.remove(&text::fold(&field.name)).flatten();
+            *place = folded.remove(&text::fold_name(&field.name)).flatten();
             if place.is_none() && field.role.width() > 0 {
                 let (name, known) = (field.name.clone(), text::listing(&table.names));
                 return Err(DataError::ColumnAbsent { name, known });
             }
         }
+    }
+    // An array's label has no name of its own, so it takes the only column that is left over.
+    if let [.., Field { name, role: Role::Label }] = fields
+        && name.is_empty()
+        && table.names.len() == fields.len()
+    {
+        let taken: HashSet<_> = places.iter().flatten().copied().collect();
+        let mut left = usize::from(table.has_row_names())..table.names.len();
+        places[fields.len() - 1] = left.find(|place| !taken.contains(place));
     }
     Ok(places)
 }

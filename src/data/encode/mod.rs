@@ -112,7 +112,7 @@ impl Encoder {
     /// order of their targets 0, 1, …; regression has none.
     pub fn named(features: Vec<String>, classes: Option<Vec<String>>) -> Result<Self> {
         let number = |name| Field { name, role: Role::Number { mean: None } };
-        let label = Field { name: "label".into(), role: Role::Label };
+        let label = Field { name: String::new(), role: Role::Label };
         let fields = features.into_iter().map(number).chain([label]).collect();
         Self::of_array(Columns::Listed { has_header: true, fields }, classes)
     }
@@ -153,10 +153,8 @@ impl Encoder {
 
     /// The name of the label's column.
     pub fn label_name(&self) -> &str {
-        self.fields()
-            .iter()
-            .find(|field| field.role == Role::Label)
-            .map_or("label", |label| &label.name)
+        let mut named = self.fields().iter().filter(|field| !field.name.is_empty());
+        named.find(|field| field.role == Role::Label).map_or("label", |label| &label.name)
     }
 
     /// The classes as the user wrote them, in the order of their targets 0, 1, …: sorted, and

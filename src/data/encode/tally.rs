@@ -1,8 +1,10 @@
 //! The distinct values of a column, and what they say about its type.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use crate::data::cells::Cell;
+use crate::data::limits::reserve;
 use crate::data::{Parsed, Table, text};
 use crate::error::DataError;
 
@@ -14,94 +16,113 @@ pub(super) struct Level {
     pub key: String,
     /// The commonest spelling.
     pub name: String,
-    pub number: Option<f64>,
-    pub rows: usize,
     pub weight: f64,
+    packed: f64,
 }
 
-/// The values in the rows that have weight, sorted: numerically if all are numbers.
-pub(super) fn levels(table: &Table, column: usize, weights: Option<&[f64]>) -> Parsed<Vec<Level>> {
-    let cells = &table.cells;
-    let mut spellings = Vec::new();
-    for (packed, rows, weight) in distinct(table, column, weights)? {
-        if let Some(key) = cells.key(packed) {
-            let (name, number) =
-                (cells.written(packed, column), (!packed.is_nan()).then_some(packed));
-            spellings.push(Level { key, name, number, rows, weight });
-        }
-    }
-    spellings.sort_by(|a, b| (&a.key, &a.name).cmp(&(&b.key, &b.name)));
-    merge(&mut spellings, |a, b| a.name == b.name);
-    spellings.sort_by(|a, b| a.key.cmp(&b.key).then(b.weight.total_cmp(&a.weight)));
-    merge(&mut spellings, |a, b| a.key == b.key);
-    if spellings.iter().all(|level| level.number.is_some()) {
-        spellings.sort_by(|a, b| a.number.unwrap_or(0.0).total_cmp(&b.number.unwrap_or(0.0)));
-    }
-    Ok(spellings)
-}
-
-/// Joins each run of levels that are the `same` into its first.
-fn merge(levels: &mut Vec<Level>, same: impl Fn(&Level, &Level) -> bool) {
-    levels.dedup_by(|next, first| {
-        let repeats = same(next, first);
-        if repeats {
-            first.rows += next.rows;
-            first.weight += next.weight;
-        }
-        repeats
-    });
-}
-
-/// Each packed cell that has weight, with its rows and its weight, in order of appearance.
-pub(super) fn distinct(
-    table: &Table,
+/// The distinct cells of a column, in order of appearance, without the missing ones.
+pub(super) struct Tally<'a> {
+    table: &'a Table,
     column: usize,
-    weights: Option<&[f64]>,
-) -> Parsed<Vec<(f64, usize, f64)>> {
-    let mut counts = Vec::new();
-    let mut places = Memo::default();
-    for row in 0..table.rows() {
-        let (packed, weight) =
-            (table.cells.packed(row, column), weights.map_or(1.0, |all| all[row]));
-        if weight > 0.0 {
-            let place = places.get(packed, || {
-                counts.push((packed, 0, 0.0));
-                counts.len() - 1
-            })?;
-            counts[place].1 += 1;
-            counts[place].2 += weight;
-        }
-    }
-    Ok(counts)
+    counts: Vec<Count>,
 }
 
-/// Whether a column that holds some text is a text column. If it is a numeric one with a bad
-/// cell, this gives the first row that has one.
-pub(super) fn first_bad_cell(table: &Table, column: usize) -> Parsed<Option<usize>> {
-    let (mut numbers, mut words) = (Vec::new(), Vec::new());
-    let (mut number_rows, mut word_rows) = (0, 0);
-    for (packed, rows, _) in distinct(table, column, None)? {
-        match table.cells.unpack(packed) {
-            Cell::Number(value) => {
-                numbers.push(value);
-                number_rows += rows;
+struct Count {
+    packed: f64,
+    rows: usize,
+    weight: f64,
+}
+
+impl<'a> Tally<'a> {
+    /// Counts the rows that have weight.
+    pub fn new(table: &'a Table, column: usize, weights: Option<&[f64]>) -> Parsed<Self> {
+        let (mut counts, mut places) = (Vec::new(), Memo::default());
+        // Each block of the file has packed its words apart from the others.
+        let mut words = HashMap::new();
+        for row in 0..table.rows() {
+            let packed = table.cells.packed(row, column);
+            let (cell, weight) = (table.cells.unpack(packed), weights.map_or(1.0, |all| all[row]));
+            if weight == 0.0 || cell == Cell::Missing {
+                continue;
             }
-            Cell::Text(word) if !text::is_non_finite(word) => {
-                words.push(word);
-                word_rows += rows;
+            grow(&mut words)?;
+            let place = places.get(packed, || match cell {
+                Cell::Text(word) => *words.entry(word).or_insert(counts.len()),
+                _ => counts.len(),
+            })?;
+            if place == counts.len() {
+                reserve(&mut counts, 1)?;
+                counts.push(Count { packed, rows: 0, weight: 0.0 });
             }
-            _ => {}
+            counts[place].rows += 1;
+            counts[place].weight += weight;
         }
+        Ok(Self { table, column, counts })
     }
-    words.sort_unstable();
-    words.dedup();
-    let are_codes = numbers.len() <= MOST_CODES
-        && 2 * numbers.len() <= number_rows
-        && word_rows >= 2 * words.len().max(1)
-        && 9 * word_rows >= number_rows;
-    let mostly_words = word_rows > number_rows && words.len() >= numbers.len();
-    let is_text = |&row: &usize| matches!(table.cell(row, column), Cell::Text(_));
-    Ok(if are_codes || mostly_words { None } else { (0..table.rows()).find(is_text) })
+
+    pub fn distinct(&self) -> usize {
+        self.counts.len()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.counts.iter().map(|count| count.rows).sum()
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = f64> {
+        self.counts.iter().map(|count| count.packed).filter(|packed| !packed.is_nan())
+    }
+
+    /// Whether there are too many distinct cells for their spellings to be worth comparing.
+    pub fn is_plainly_free_text(&self) -> bool {
+        self.distinct() > 5_000 && 2 * self.distinct() > self.rows()
+    }
+
+    /// The first row with text, if the column is a numeric one all the same.
+    pub fn first_bad_cell(&self) -> Option<usize> {
+        let (mut numbers, mut number_rows, mut words, mut word_rows) = (0, 0, 0, 0);
+        for count in &self.counts {
+            match self.table.cells.unpack(count.packed) {
+                Cell::Text(word) if !text::is_non_finite(word) => {
+                    (words, word_rows) = (words + 1, word_rows + count.rows);
+                }
+                _ => (numbers, number_rows) = (numbers + 1, number_rows + count.rows),
+            }
+        }
+        let are_codes = numbers <= MOST_CODES
+            && 2 * numbers <= number_rows
+            && word_rows >= 2 * usize::max(words, 1)
+            && 9 * word_rows >= number_rows;
+        let mostly_words = word_rows > number_rows && words >= numbers;
+        let is_text = |&row: &usize| matches!(self.table.cell(row, self.column), Cell::Text(_));
+        if are_codes || mostly_words { None } else { (0..self.table.rows()).find(is_text) }
+    }
+
+    /// The values, sorted: numerically if all are numbers.
+    pub fn levels(&self) -> Vec<Level> {
+        let cells = &self.table.cells;
+        let level = |&Count { packed, weight, .. }| {
+            let name = cells.written(packed, self.column);
+            Some(Level { key: cells.key(packed)?, name, packed, weight })
+        };
+        let mut levels: Vec<_> = self.counts.iter().filter_map(level).collect();
+        levels.sort_by(|a, b| {
+            a.key.cmp(&b.key).then(b.weight.total_cmp(&a.weight)).then(a.name.cmp(&b.name))
+        });
+        levels.dedup_by(|next, first| {
+            first.weight += if next.key == first.key { next.weight } else { 0.0 };
+            next.key == first.key
+        });
+        if !levels.iter().any(|level| level.packed.is_nan()) {
+            levels.sort_by(|a, b| a.packed.total_cmp(&b.packed));
+        }
+        levels
+    }
+}
+
+/// Makes room for one more entry.
+fn grow<K: Eq + Hash, V>(map: &mut HashMap<K, V>) -> Parsed<()> {
+    let bytes = 2 * map.len() * size_of::<(K, V)>();
+    map.try_reserve(1).map_err(|_| DataError::OutOfMemory { bytes })
 }
 
 /// The error for text in a numeric column.
@@ -134,8 +155,7 @@ impl<T: Copy> Memo<T> {
         {
             return Ok(answer);
         }
-        let bytes = 2 * self.all.len() * size_of::<(u64, T)>();
-        self.all.try_reserve(1).map_err(|_| DataError::OutOfMemory { bytes })?;
+        grow(&mut self.all)?;
         let answer = *self.all.entry(bits).or_insert_with(compute);
         *slot = Some((bits, answer));
         Ok(answer)

@@ -21,46 +21,55 @@ pub(super) fn parse(text: &str, separator: u8, marks: &[Mark]) -> Parsed<Cells> 
     inner.skip(SPELLED_COLUMNS / 2).for_each(|spellings| spellings.close());
     reserve(&mut cells.values, text.len() / 8)?;
 
+    // From each column on, the first whose numbers have a decimal comma.
+    let mut plain_until = vec![width; width + 1];
+    for column in (0..width).rev() {
+        plain_until[column] =
+            if marks[column] == Mark::Comma { column } else { plain_until[column + 1] };
+    }
+
     let mut words: HashMap<Cow<str>, f64> = HashMap::new();
     let mut scanner = Scanner::new(text, separator);
     while !scanner.is_finished() {
-        let (line, start) = (scanner.lines + 1, cells.values.len());
+        let (line, offset, start) = (scanner.lines + 1, scanner.at, cells.values.len());
         reserve(&mut cells.values, width)?;
         // The cells in the row, and those up to the last that is not empty.
         let (mut found, mut filled) = (0, 0);
         loop {
-            let mark = marks.get(found).copied();
-            if matches!(mark, Some(Mark::Point | Mark::Either))
-                && let Some((value, text)) = scanner.number()
-            {
-                cells.spellings[found].record(value, text);
-                cells.values.push(value);
-                filled = found + 1;
-            } else {
-                let text = scanner.cell()?;
-                if !text.is_empty() {
-                    filled = found + 1;
+            if let Some(plain) = cells.spellings.get_mut(found..plain_until[found.min(width)]) {
+                let (count, goes_on) = scanner.numbers(&mut cells.values, plain);
+                found += count;
+                filled = if count > 0 { found } else { filled };
+                if !goes_on {
+                    break;
                 }
-                if let Some(mark) = mark {
-                    let packed = pack(&mut cells, &mut words, text, found, mark);
-                    cells.values.push(packed);
-                }
+            }
+            let text = scanner.cell()?;
+            filled = if text.is_empty() { filled } else { found + 1 };
+            if let Some(&mark) = marks.get(found) {
+                let packed = pack(&mut cells, &mut words, text, found, mark);
+                cells.values.push(packed);
             }
             found += 1;
             if !scanner.next_cell() {
                 break;
             }
         }
-        if filled == 0 {
-            cells.values.truncate(start);
-        } else if (filled..=found).contains(&width) {
+        if filled > 0 && (filled..=found).contains(&width) {
             cells.lines.push(line);
+        } else if filled == 0 || is_comment(&text[offset..]) {
+            cells.values.truncate(start);
         } else {
             return Err(DataError::Ragged { line, expected: width, found });
         }
     }
     cells.line_count = scanner.lines;
     Ok(cells)
+}
+
+/// Whether a line that does not fit the table is a remark, or the fence of a code block.
+fn is_comment(line: &str) -> bool {
+    line.starts_with("# ") || line.starts_with("```")
 }
 
 /// Packs a cell, keeping each word of a block once.

@@ -12,12 +12,16 @@ use crate::error::DataError;
 
 /// How many rows show what each column holds.
 const TYPICAL_ROWS: usize = 16;
+/// Groups, names and units may each take a row.
+const MOST_HEADERS: usize = 8;
 
 /// What stands above the data.
 pub(super) struct Start {
     /// The records above the header, or above the data if there is none.
     pub titles: usize,
     pub header: Option<Vec<String>>,
+    /// Whether a row of units follows the header.
+    pub units: bool,
     pub width: usize,
     pub class_counts: Option<[usize; 2]>,
 }
@@ -26,7 +30,7 @@ pub(super) fn find(records: &[Record<'_>]) -> Parsed<Start> {
     let shape = Shape::of(records).ok_or(DataError::Empty)?;
     let is_header = |k: usize| shape.is_header(&records[k], &records[k + 1..]);
     // Without numbers, any row of rare words looks like a header; only the first may be one.
-    let most_headers = if shape.numeric.contains(&true) { usize::MAX } else { 1 };
+    let most_headers = if shape.numeric.contains(&true) { MOST_HEADERS } else { 1 };
     let full = (0..records.len()).filter(|&k| shape.is_full(&records[k]));
     let headers = full.take_while(|&k| is_header(k)).take(most_headers);
     // Names differ from each other more than the groups above them or the units below.
@@ -36,8 +40,11 @@ pub(super) fn find(records: &[Record<'_>]) -> Parsed<Start> {
     };
     if let Some(k) = headers.max_by_key(variety) {
         let names = shape.names(&records[k], &records[k + 1..])?;
+        let units = records.get(k + 1).is_some_and(|next| {
+            shape.census(next).1 >= 2 && !next.cells.iter().any(|cell| is_number(cell))
+        });
         let width = names.len();
-        return Ok(Start { titles: k, header: Some(names), width, class_counts: None });
+        return Ok(Start { titles: k, header: Some(names), units, width, class_counts: None });
     }
 
     let titles = records.iter().take_while(|record| shape.is_title(record)).count();
@@ -45,7 +52,7 @@ pub(super) fn find(records: &[Record<'_>]) -> Parsed<Start> {
         [first, second] if shape.width > 2 => Some([first.parse().ok()?, second.parse().ok()?]),
         _ => None,
     });
-    Ok(Start { titles, header: None, width: shape.width, class_counts })
+    Ok(Start { titles, header: None, units: false, width: shape.width, class_counts })
 }
 
 /// What the rows of data look like.
@@ -86,7 +93,8 @@ impl Shape {
         let (numbers, words) = self.census(record);
         let fits = (record.extent()..=record.cells.len()).contains(&self.width);
         let all_numbers = record.cells.iter().all(|cell| is_number(cell));
-        !self.is_full(record) && !all_numbers && (!fits || words > numbers)
+        let is_data = all_numbers || numbers > words.max(1) || (fits && words <= numbers);
+        !self.is_full(record) && !is_data
     }
 
     /// How many numbers and how many words the record has in the numeric columns.
@@ -114,7 +122,9 @@ impl Shape {
             }
         }
         match (numbers, words) {
-            (0, 0) if self.numeric.contains(&true) => false,
+            (0, 0) if self.numeric[1..].contains(&true) => false,
+            // The only numbers may be an index without a name.
+            (0, 0) if self.numeric[0] => recurring == 0 && record.cell(0).is_empty(),
             (0, 0) => recurring == 0 || unique > recurring,
             (0, _) => recurring == 0,
             _ => recurring == 0 && self.has_numbers_for_names(record, below, words + unique > 0),
@@ -149,7 +159,15 @@ impl Shape {
             return unlike_data || (named && names.len() >= 2);
         }
         let rising_below = below.iter().filter(|row| rises(row)).count();
-        named && names.len() >= 4 && rises(&names) && 4 * rising_below < below.len()
+        let is_far_from_data = |(k, name): (usize, &f64)| {
+            let column = || below.iter().filter_map(|row| row.get(k));
+            column().all(|x| 2.0 * x.abs() < *name) || column().all(|x| *x > 2.0 * name.abs())
+        };
+        let unlike_data = (names.len() >= 4 && 4 * rising_below < below.len())
+            || (names.len() >= 2
+                && below.len() >= 4
+                && names.iter().enumerate().all(is_far_from_data));
+        named && rises(&names) && unlike_data
     }
 
     /// A name, perhaps empty, for each column.

@@ -58,13 +58,15 @@ impl Layout {
         {
             return Err(fault);
         }
-        let Start { titles, header, width, class_counts } = header::find(&records)?;
-        let skipped = titles + usize::from(header.is_some() || class_counts.is_some());
+        let Start { titles, header, units, width, class_counts } = header::find(&records)?;
+        let skipped =
+            titles + usize::from(header.is_some() || class_counts.is_some()) + usize::from(units);
         let data = &records[skipped..];
         let first = data.first().ok_or(DataError::Empty)?;
         let marks = marks(data, width, separator)?;
         let notes = [
             (titles > 0).then_some(Note::TitleLines { count: titles }),
+            units.then_some(Note::UnitsRow),
             header.is_none().then_some(Note::NoHeader),
             marks.contains(&Mark::Comma).then_some(Note::DecimalComma),
         ];
@@ -127,7 +129,8 @@ fn separator(head: &str) -> u8 {
         // Titles above the table do not count against it.
         let table = records.iter().skip_while(|record| record.cells.len() != width);
         let regular: Vec<_> = table.clone().filter(|record| record.cells.len() == width).collect();
-        if width < 2 || 4 * regular.len() < records.len() {
+        let is_stray_space = separator == b' ' && 2 * regular.len() <= table.clone().count();
+        if width < 2 || 4 * regular.len() < records.len() || is_stray_space {
             continue;
         }
         let cells = regular.iter().rev().take(8).flat_map(|record| &record.cells);

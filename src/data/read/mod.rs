@@ -64,15 +64,20 @@ fn parse_blocks(
         })
     };
     let (mut batch, mut parsed) = (source.batch(separator)?, Vec::new());
-    while !source.is_finished() {
-        let (next, fresh) = rayon::join(
-            || join(&mut cells, parsed).and_then(|()| source.batch(separator)),
-            || parse_all(batch),
-        );
-        (batch, parsed) = (next?, fresh);
-    }
-    parsed.extend(parse_all(batch));
-    join(&mut cells, parsed)?;
+    parallel::enter(batch.iter().map(Vec::len).sum(), || {
+        while !source.is_finished() {
+            let (next, fresh) = rayon::join(
+                || {
+                    join(&mut cells, std::mem::take(&mut parsed))
+                        .and_then(|()| source.batch(separator))
+                },
+                || parse_all(batch),
+            );
+            (batch, parsed) = (next?, fresh);
+        }
+        parsed.extend(parse_all(batch));
+        join(&mut cells, parsed)
+    })?;
     if cells.rows() == 0 { Err(DataError::Empty) } else { Ok(cells) }
 }
 

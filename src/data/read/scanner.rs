@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr2_iter, memrchr2};
 
 use crate::data::Parsed;
+use crate::data::cells::Spellings;
 use crate::data::output::unguarded;
 use crate::error::DataError;
 
@@ -49,17 +50,51 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Takes the next cell if it is a plain finite number.
+    /// The finite number that starts at `start`, and where it ends.
     #[inline(always)]
-    pub fn number(&mut self) -> Option<(f64, &'a str)> {
-        self.skip_padding();
-        let rest = self.text.as_bytes().get(self.at..)?;
-        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
-        let (start, end) = (self.at, self.at + length);
-        (self.ends_cell(self.byte(end)) && value.is_finite()).then(|| {
-            self.at = end;
-            (value, &self.text[start..end])
-        })
+    fn number_at(&self, start: usize) -> Option<(f64, usize)> {
+        // The sign is taken without a branch, as none could be predicted.
+        let negative = self.byte(start) == b'-';
+        let start = start + usize::from(negative);
+        let rest = self.text.as_bytes().get(start..)?;
+        if !matches!(rest.first()?, b'0'..=b'9' | b'.') {
+            return None;
+        }
+        let (size, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+        let value = f64::from_bits(size.to_bits() | u64::from(negative) << 63);
+        size.is_finite().then_some((value, start + length))
+    }
+
+    /// Takes cells for as long as they are plain numbers and `spellings` has a column for them.
+    /// Gives their count, and whether the row goes on.
+    #[inline(always)]
+    pub fn numbers(&mut self, values: &mut Vec<f64>, spellings: &mut [Spellings]) -> (usize, bool) {
+        let mut at = self.at;
+        for (count, spellings) in spellings.iter_mut().enumerate() {
+            while is_padding(self.byte(at), self.separator) {
+                at += 1;
+            }
+            let number = self.number_at(at).filter(|&(_, end)| self.ends_cell(self.byte(end)));
+            let Some((value, end)) = number else {
+                self.at = at;
+                return (count, true);
+            };
+            values.push(value);
+            if spellings.is_open() {
+                spellings.record(value, &self.text[at..end]);
+            }
+            if self.byte(end) != self.separator || self.separator == b' ' {
+                self.at = end;
+                if !self.next_cell() {
+                    return (count + 1, false);
+                }
+                at = self.at;
+            } else {
+                at = end + 1;
+            }
+        }
+        self.at = at;
+        (spellings.len(), true)
     }
 
     /// Takes the next cell if it is `index:value`.
@@ -74,11 +109,9 @@ impl<'a> Scanner<'a> {
         if colon == self.at || self.byte(colon) != b':' {
             return None;
         }
-        let rest = &self.text.as_bytes()[colon + 1..];
-        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
-        let end = colon + 1 + length;
+        let (value, end) = self.number_at(colon + 1 + usize::from(self.byte(colon + 1) == b'+'))?;
         let ends = self.ends_cell(self.byte(end)) || self.byte(end) == b'#';
-        (ends && value.is_finite()).then(|| {
+        ends.then(|| {
             self.at = end;
             (index, value)
         })

@@ -4,14 +4,9 @@ use ndarray::Array2;
 
 use super::{Map, Scaler};
 use crate::data::limits::{dense_zeros, room_for};
-use crate::error::{DataError, Error, Result};
-use crate::linalg::simd::{Isa, Lanes, MAX_WIDTH, dispatch};
+use crate::error::Result;
+use crate::linalg::simd::{Isa, Lanes, MAX_WIDTH, Real, dispatch};
 use crate::linalg::{Matrix, parallel};
-
-/// The cost of scaling one value, in multiply-adds.
-pub(super) const fn work(robust: bool) -> usize {
-    if robust { 8 } else { 2 }
-}
 
 impl Scaler {
     /// `x` in a storage that can hold its scaled values.
@@ -39,7 +34,7 @@ impl Scaler {
         if entries == 0 {
             return Ok(x);
         }
-        let part_rows = parallel::part_rows(rows, entries * work(ROBUST), 0);
+        let part_rows = parallel::part_rows(rows, entries * if ROBUST { 8 } else { 2 }, 0);
         let step = part_rows * entries.div_ceil(rows);
         let faults = if let Some(source) = source {
             // Asking first turns a lack of memory into an error. Zeroed memory comes untouched,
@@ -64,13 +59,7 @@ impl Scaler {
             })
         };
         if faults.iter().any(|fault| fault.is_nan()) {
-            x.check_finite().map_err(|fault| match fault {
-                // The kernels let only an overflow come out infinite.
-                Error::NotFinite { row, column, value } if value.is_infinite() => {
-                    DataError::Overflow { row, column }.into()
-                }
-                fault => fault,
-            })?;
+            x.check_finite()?;
         }
         Ok(x)
     }
@@ -83,17 +72,12 @@ impl Scaler {
         source: Option<&[f64]>,
         out: &mut [f64],
     ) -> f64 {
-        let (width, maps) = (self.width, &self.maps);
+        let width = self.width;
         let mut fault = Lanes::zero(isa);
         for (i, row) in out.chunks_exact_mut(width).enumerate() {
             let mut at = 0;
             while at < width {
-                let map = Map {
-                    centre: Lanes::load(isa, &maps.centre, at),
-                    slope: Lanes::load(isa, &maps.slope, at),
-                    mean: Lanes::load(isa, &maps.mean, at),
-                    gain: Lanes::load(isa, &maps.gain, at),
-                };
+                let map = self.maps.load(isa, at);
                 let from = match source {
                     Some(source) => &source[i * width..][..width],
                     None => &*row,
@@ -127,12 +111,7 @@ impl Scaler {
                 (parts.centre[k], parts.slope[k], parts.mean[k], parts.gain[k]) =
                     (centre, slope, mean, gain);
             }
-            let map = Map {
-                centre: Lanes::load(isa, &parts.centre, 0),
-                slope: Lanes::load(isa, &parts.slope, 0),
-                mean: Lanes::load(isa, &parts.mean, 0),
-                gain: Lanes::load(isa, &parts.gain, 0),
-            };
+            let map = parts.load(isa, 0);
             checked::<S, ROBUST>(map, Lanes::load_partial(isa, values), &mut fault)
                 .store_partial(values);
         }
@@ -140,14 +119,14 @@ impl Scaler {
     }
 }
 
-/// The scaled values, which are NaN where `x` is not finite. Any such lane spoils `fault`.
+/// The scaled values, but `x` itself where that is not finite. Any such lane spoils `fault`.
 #[inline(always)]
 fn checked<S: Isa, const ROBUST: bool>(
     map: Map<Lanes<S>>,
     x: Lanes<S>,
     fault: &mut Lanes<S>,
 ) -> Lanes<S> {
-    let scaled = map.apply::<ROBUST>(x) + x * 0.0;
+    let scaled = (x * 0.0 + 1.0).if_positive(map.apply::<ROBUST>(x), x);
     *fault = *fault + scaled * 0.0;
     scaled
 }

@@ -3,12 +3,9 @@
 //! Where exactly half the weight lies on each side of a gap, the median is its midpoint, so that
 //! whole weights act as repeated values.
 
-/// Longer columns are first narrowed to the values near a sample's median.
-const LONG: usize = 2048;
-
 /// Room to work in, kept from one column to the next. Values are held as integers that sort alike.
 #[derive(Default)]
-pub(super) struct Medians {
+pub(super) struct Room {
     keys: Vec<i64>,
     weighted: Vec<(i64, f64)>,
 }
@@ -26,65 +23,24 @@ fn value(key: i64) -> f64 {
     f64::from_bits(reorder(key) as u64)
 }
 
-impl Medians {
-    /// The median of some values, whose weights are above zero and add up to `total`.
-    pub fn find(&mut self, values: &[f64], weights: Option<&[f64]>, total: f64) -> f64 {
-        let (low, high) = match weights {
-            None => self.unweighted(values),
-            // The zeros of a sparse column come first, and mostly settle it.
-            Some(weights) if weights[0] > 0.500_001 * total => return values[0],
-            Some(weights) => self.weighted(values, weights, total),
-        };
-        value(low).midpoint(value(high))
-    }
-
-    fn unweighted(&mut self, values: &[f64]) -> (i64, i64) {
-        let (lower, upper) = ((values.len() - 1) / 2, values.len() / 2);
-        let mut below = 0;
-        let narrowed = values.len() >= LONG && {
-            below = self.narrow(values);
-            below <= lower && upper < below + self.keys.len()
-        };
-        if !narrowed {
-            below = 0;
-            self.keys.clear();
-            self.keys.extend(values.iter().map(|&value| key(value)));
-        }
-        let (smaller, &mut high, _) = self.keys.select_nth_unstable(upper - below);
-        let low = if lower < upper { smaller.iter().copied().max() } else { None };
-        (low.unwrap_or(high), high)
-    }
-
-    /// Keeps the values in a range that very likely holds the median, and counts those below it.
-    fn narrow(&mut self, values: &[f64]) -> usize {
-        let stride = (values.len() as f64).cbrt() as usize | 1;
+impl Room {
+    /// The median of one or more values.
+    pub fn plain(&mut self, values: impl Iterator<Item = f64>) -> f64 {
         self.keys.clear();
-        self.keys.extend(values.iter().step_by(stride).map(|&value| key(value)));
-        // Three standard deviations of the median's rank in the sample.
-        let (middle, margin) = (self.keys.len() / 2, 3 * self.keys.len().isqrt() / 2);
-        let (smaller, &mut high, _) = self.keys.select_nth_unstable(middle + margin);
-        let low = *smaller.select_nth_unstable(middle - margin).1;
-
-        self.keys.resize(values.len(), 0);
-        let (mut below, mut kept) = (0, 0);
-        for &value in values {
-            // No branch, as none could be predicted.
-            let key = key(value);
-            self.keys[kept] = key;
-            kept += usize::from(key.wrapping_sub(low) as u64 <= high.wrapping_sub(low) as u64);
-            below += usize::from(key < low);
-        }
-        self.keys.truncate(kept);
-        below
+        self.keys.extend(values.map(key));
+        let count = self.keys.len();
+        let (smaller, &mut high, _) = self.keys.select_nth_unstable(count / 2);
+        let low = if count.is_multiple_of(2) { smaller.iter().copied().max() } else { None };
+        value(low.unwrap_or(high)).midpoint(value(high))
     }
 
-    fn weighted(&mut self, values: &[f64], weights: &[f64], total: f64) -> (i64, i64) {
+    /// The median of one or more values, whose weights are above zero and add up to `total`.
+    pub fn weighted(&mut self, entries: impl Iterator<Item = (f64, f64)>, total: f64) -> f64 {
         self.weighted.clear();
-        self.weighted
-            .extend(values.iter().zip(weights).map(|(&value, &weight)| (key(value), weight)));
+        entries.for_each(|(value, weight)| self.weighted.push((key(value), weight)));
         // Rounding must not decide whether the weight splits evenly.
         let slack = total * 1e-11;
-        let (mut start, mut end, mut below) = (0, values.len(), 0.0);
+        let (mut start, mut end, mut below) = (0, self.weighted.len(), 0.0);
         // Narrows to the first value at which the running weight reaches half.
         while end - start > 1 {
             let half = (end - start) / 2;
@@ -100,6 +56,54 @@ impl Medians {
         let (low, weight) = self.weighted[start];
         let splits_evenly = below + weight <= total / 2.0 + slack;
         // Each selection left the smallest of the later values at its cut.
-        (low, self.weighted.get(end).filter(|_| splits_evenly).map_or(low, |next| next.0))
+        let high = self.weighted.get(end).filter(|_| splits_evenly).map_or(low, |next| next.0);
+        value(low).midpoint(value(high))
+    }
+
+    /// A range that very likely holds the median of the column that `sample` was drawn from.
+    pub fn bracket(&mut self, sample: impl Iterator<Item = f64>) -> Bracket {
+        self.keys.clear();
+        self.keys.extend(sample.map(key));
+        // Three standard deviations of the median's rank in the sample.
+        let (middle, margin) = (self.keys.len() / 2, 3 * self.keys.len().isqrt() / 2);
+        let (mut low, mut high) = (f64::MIN, f64::MAX);
+        if middle > margin {
+            let (smaller, upper, _) = self.keys.select_nth_unstable(middle + margin);
+            (low, high) = (value(*smaller.select_nth_unstable(middle - margin).1), value(*upper));
+        }
+        Bracket { low, high, weights: [0.0; 5], inside: Vec::new() }
+    }
+}
+
+/// A column cut down to its values strictly within a range, and the weight of the others.
+#[derive(Clone)]
+pub(super) struct Bracket {
+    low: f64,
+    high: f64,
+    /// Below the range, at its low end, inside it, at its high end, and above it.
+    weights: [f64; 5],
+    inside: Vec<(f64, f64)>,
+}
+
+impl Bracket {
+    #[inline(always)]
+    pub fn add(&mut self, x: f64, weight: f64) {
+        let past_low = usize::from(x > self.low);
+        let place = usize::from(x >= self.low)
+            + past_low
+            + (past_low & usize::from(x >= self.high))
+            + usize::from(x > self.high);
+        self.weights[place] += weight;
+        if place == 2 {
+            self.inside.push((x, weight));
+        }
+    }
+
+    /// Values whose median is the column's, or is infinite if the range has missed it.
+    pub fn entries(&self) -> impl Iterator<Item = (f64, f64)> {
+        let [below, low, _, high, above] = self.weights;
+        let ends =
+            [(-f64::INFINITY, below), (self.low, low), (self.high, high), (f64::INFINITY, above)];
+        ends.into_iter().filter(|end| end.1 > 0.0).chain(self.inside.iter().copied())
     }
 }

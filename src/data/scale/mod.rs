@@ -4,15 +4,19 @@
 //! scaling and the identity otherwise.
 
 mod apply;
+mod dense;
 mod fit;
 mod median;
+mod sparse;
 
 use serde::{Deserialize, Serialize};
 
+use self::dense::Dense;
+use self::sparse::Sparse;
 use crate::error::{DataError, Result};
 use crate::learn::Sample;
-use crate::linalg::Matrix;
-use crate::linalg::simd::{MAX_WIDTH, Real};
+use crate::linalg::simd::{Isa, Lanes, MAX_WIDTH, Real};
+use crate::linalg::{Matrix, parallel};
 
 /// How features are scaled. A constant column becomes exactly 0, unless nothing is scaled.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,24 +55,37 @@ struct Map<T> {
     gain: T,
 }
 
-impl<T: Real> Map<T> {
-    /// g((x − centre)·slope).
-    #[inline(always)]
-    fn warp<const ROBUST: bool>(self, x: T) -> T {
-        let t = (x - self.centre) * self.slope;
-        if !ROBUST {
-            return t;
-        }
-        // The cap keeps the square finite.
-        let size = t.abs().at_most(1e150);
-        let asinh = (size + ((size * size + 1.0).sqrt() - 1.0)).ln_1p();
-        (-t).if_positive(-asinh, asinh)
+/// g((x − centre)·slope).
+#[inline(always)]
+fn warp<T: Real, const ROBUST: bool>(x: T, centre: T, slope: T) -> T {
+    let t = (x - centre) * slope;
+    if !ROBUST {
+        return t;
     }
+    // The cap keeps the square finite.
+    let size = t.abs().at_most(1e150);
+    let asinh = (size + ((size * size + 1.0).sqrt() - 1.0)).ln_1p();
+    (-t).if_positive(-asinh, asinh)
+}
 
+impl<T: Real> Map<T> {
     #[inline(always)]
     fn apply<const ROBUST: bool>(self, x: T) -> T {
         // Adding zero turns −0 into 0.
-        (self.warp::<ROBUST>(x) - self.mean) * self.gain + 0.0
+        (warp::<T, ROBUST>(x, self.centre, self.slope) - self.mean) * self.gain + 0.0
+    }
+}
+
+impl<V: AsRef<[f64]>> Map<V> {
+    /// The maps of a register of columns, from `at` on.
+    #[inline(always)]
+    fn load<S: Isa>(&self, isa: S, at: usize) -> Map<Lanes<S>> {
+        Map {
+            centre: Lanes::load(isa, self.centre.as_ref(), at),
+            slope: Lanes::load(isa, self.slope.as_ref(), at),
+            mean: Lanes::load(isa, self.mean.as_ref(), at),
+            gain: Lanes::load(isa, self.gain.as_ref(), at),
+        }
     }
 }
 
@@ -76,10 +93,14 @@ impl Scaler {
     /// Fits `scaling` to the rows of `sample`, with their weights.
     pub fn fit(scaling: Scaling, sample: &Sample<'_>) -> Result<Self> {
         let (width, keeps_zeros) = (sample.x().columns(), sample.x().is_sparse());
-        let maps = match scaling {
-            Scaling::Standard => fit::maps::<false>(sample)?,
-            Scaling::Robust => fit::maps::<true>(sample)?,
-            Scaling::None => return Ok(Self::identity(width)),
+        let robust = scaling == Scaling::Robust;
+        let work = sample.x().pass_work();
+        let maps = match sample.x().as_dense() {
+            _ if scaling == Scaling::None => return Ok(Self::identity(width)),
+            Some(values) => {
+                parallel::enter(work, || fit::maps(sample, &Dense::new(sample, values), robust))?
+            }
+            None => parallel::enter(work, || fit::maps(sample, &Sparse::new(sample)?, robust))?,
         };
         Ok(Self { scaling, width, keeps_zeros, maps })
     }
@@ -209,16 +230,16 @@ impl TryFrom<Saved> for Scaler {
         {
             return Err(DataError::DamagedScaler);
         }
-        let whole = |part: Vec<f64>| {
+        let whole = |part: Vec<f64>, padding: f64| {
             let mut part = if let [same] = part[..] { vec![same; width] } else { part };
             if part.len() != width || !part.iter().all(|value| value.is_finite()) {
                 return Err(DataError::DamagedScaler);
             }
-            part.resize(width.next_multiple_of(MAX_WIDTH), 0.0);
+            part.resize(width.next_multiple_of(MAX_WIDTH), padding);
             Ok(part)
         };
         let (centre, slope, mean, gain) =
-            (whole(centre)?, whole(slope)?, whole(mean)?, whole(gain)?);
+            (whole(centre, 0.0)?, whole(slope, 1.0)?, whole(mean, 0.0)?, whole(gain, 0.0)?);
         Ok(Self { scaling, width, keeps_zeros, maps: Map { centre, slope, mean, gain } })
     }
 }
