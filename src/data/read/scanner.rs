@@ -60,7 +60,10 @@ impl<'a> Scanner<'a> {
         if !matches!(rest.first()?, b'0'..=b'9' | b'.') {
             return None;
         }
-        let (size, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+        let (size, length) = match short_decimal(rest) {
+            Some(short) => short,
+            None => fast_float2::parse_partial::<f64, _>(rest).ok()?,
+        };
         let value = f64::from_bits(size.to_bits() | u64::from(negative) << 63);
         size.is_finite().then_some((value, start + length))
     }
@@ -176,6 +179,32 @@ impl<'a> Scanner<'a> {
         self.lines += 1;
         false
     }
+}
+
+/// The unsigned decimal of up to eight bytes that starts `text`, and its length. Most cells are
+/// such, and one word holds them. Dividing two exact numbers rounds correctly.
+#[inline(always)]
+fn short_decimal(text: &[u8]) -> Option<(f64, usize)> {
+    const EACH_BYTE: u64 = u64::MAX / 255;
+    const POWERS: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    let text: &[u8; 9] = text.first_chunk()?;
+    let word = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH_BYTE * 0x30);
+    // The top bit of each byte that is not a digit.
+    let others = (word.wrapping_add(EACH_BYTE * 0x76) | word) & (EACH_BYTE * 0x80);
+    let whole = others.trailing_zeros() as usize / 8;
+    let point = usize::from(text[whole] == b'.');
+    let length = (others & others.wrapping_sub(point as u64)).trailing_zeros() as usize / 8;
+    let digits = length - point;
+    if whole == 8 || digits == 0 || matches!(text[length], b'0'..=b'9' | b'e' | b'E') {
+        return None;
+    }
+    // Close the gap that the point leaves, then add up the digits in pairs, fours and all eight.
+    let before = (1 << (8 * whole)) - 1;
+    let word = ((word & before) | (word >> 8 & !before)) << (64 - 8 * digits);
+    let pairs = (word * 10 + (word >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let all = (fours.wrapping_mul(10_000) + (fours >> 32)) as u32;
+    Some((f64::from(all) / POWERS[digits - whole], length))
 }
 
 #[inline(always)]

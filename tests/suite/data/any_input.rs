@@ -29,6 +29,13 @@ fn grid() -> impl Strategy<Value = String> {
     })
 }
 
+/// Numbers with few digits.
+fn short() -> impl Strategy<Value = f64> {
+    (-999_999_999..999_999_999, 0..9_u32, 0..8_u32).prop_map(|(digits, cut, places)| {
+        f64::from(digits / 10_i32.pow(cut)) / f64::from(10_i32.pow(places))
+    })
+}
+
 /// Takes a file as far as it goes. Whatever comes out must be finite.
 fn exercise(encoder: &Encoder, table: &Table) {
     let _ = (encoder.review(table), encoder.groups(table), table.to_array());
@@ -97,7 +104,7 @@ proptest! {
 
     #[test]
     fn written_numbers_read_back_exactly(
-        rows in vec(vec(prop_oneof![-1e3..1e3, prop::num::f64::NORMAL, Just(7.0)], 3), 1..6),
+        rows in vec(vec(prop_oneof![-1e3..1e3, prop::num::f64::NORMAL, short()], 3), 1..6),
         (separator, mark) in select(&[(",", "."), (";", "."), ("\t", "."), (" ", "."), (";", ",")][..]),
         header in select(&["", "a_b_c\n"][..]),
     ) {
