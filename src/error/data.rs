@@ -99,7 +99,9 @@ pub enum DataError {
     #[error("row {} was asked for, but the table has {rows}", row + 1)]
     NoSuchRow { row: usize, rows: usize },
     #[error("the values of feature {} are too far apart to scale; divide them by a constant", column + 1)]
-    Overflow { column: usize },
+    Spread { column: usize },
+    #[error("row {}, column {} is too large to scale", row + 1, column + 1)]
+    Overflow { row: usize, column: usize },
     #[error("the saved encoding of the columns is damaged; fit the model again")]
     DamagedEncoder,
     #[error("the saved scaling is damaged; fit the model again")]

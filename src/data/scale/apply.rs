@@ -4,9 +4,12 @@ use ndarray::Array2;
 
 use super::{Map, Scaler};
 use crate::data::limits::{dense_zeros, room_for};
-use crate::error::Result;
+use crate::error::{DataError, Error, Result};
 use crate::linalg::simd::{Isa, Lanes, MAX_WIDTH, Real, dispatch};
 use crate::linalg::{Matrix, parallel};
+
+/// A NaN that stands where a finite value overflowed, to tell that from one in the input.
+const OVERFLOW: f64 = f64::from_bits(f64::NAN.to_bits() | 0x0f10);
 
 impl Scaler {
     /// `x` in a storage that can hold its scaled values.
@@ -59,7 +62,14 @@ impl Scaler {
             })
         };
         if faults.iter().any(|fault| fault.is_nan()) {
-            x.check_finite()?;
+            x.check_finite().map_err(|fault| match fault {
+                Error::NotFinite { row, column, value }
+                    if value.to_bits() == OVERFLOW.to_bits() =>
+                {
+                    DataError::Overflow { row, column }.into()
+                }
+                fault => fault,
+            })?;
         }
         Ok(x)
     }
@@ -126,7 +136,9 @@ fn checked<S: Isa, const ROBUST: bool>(
     x: Lanes<S>,
     fault: &mut Lanes<S>,
 ) -> Lanes<S> {
-    let scaled = (x * 0.0 + 1.0).if_positive(map.apply::<ROBUST>(x), x);
-    *fault = *fault + scaled * 0.0;
-    scaled
+    let scaled = map.apply::<ROBUST>(x);
+    // One where all is finite, and otherwise NaN.
+    let (input, output) = (x * 0.0 + 1.0, scaled * 0.0 + 1.0);
+    *fault = input.mul_add(output, *fault);
+    input.if_positive(output.if_positive(scaled, x.splat(OVERFLOW)), x)
 }

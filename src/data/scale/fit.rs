@@ -64,7 +64,7 @@ pub(super) fn maps(
     for (column, (square, mean)) in gain.iter_mut().zip(&mean).enumerate() {
         let variance = *square - mean * mean;
         if !variance.is_finite() {
-            return Err(DataError::Overflow { column }.into());
+            return Err(DataError::Spread { column }.into());
         }
         *square = if variance > 0.0 { variance.sqrt().recip() } else { 0.0 };
     }

@@ -146,6 +146,11 @@ fn values_that_are_not_finite_are_named() {
             }
         }
     }
+    let narrow = fit(Scaling::Standard, array![[0.0], [1e-9]], None).unwrap();
+    assert_says(
+        narrow.transform(&array![[0.0], [1e305]].into()),
+        &["row 2, column 1 is too large"],
+    );
     assert_says(Scaler::identity(2).transform(&clean.into()), &["expected 2"]);
 }
 
