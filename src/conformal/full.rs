@@ -1,13 +1,16 @@
 //! Full conformal prediction: a target conforms if, after a refit with it, it scores like the rest.
 
+use std::any::Any;
 use std::cmp::Ordering;
 
 use super::class_score::Purpose;
 use super::forecast::predict;
+use super::screen::Screen;
 use super::{Conformal, Forecast, Guarantee, Interval, Method, Regions, Sets, order};
 use crate::error::Result;
 use crate::learn::{Learner, Sample};
 use crate::linalg::{Matrix, Row, parallel};
+use crate::model::{Estimator, LinearModel};
 
 /// An end of an interval is found to this share of its distance from the prediction.
 const PRECISION: f64 = 1e-4;
@@ -29,11 +32,12 @@ pub struct FullConformal<'a, L: Learner> {
     classes: Vec<f64>,
     /// The threshold of the scores under `model`, near which every refit's will lie.
     guess: f64,
+    screen: Option<Screen>,
 }
 
 impl Conformal {
     /// Full conformal prediction with all of `sample`. Regression is by residuals.
-    pub fn full<'a, L: Learner>(
+    pub fn full<'a, L: Learner + 'static>(
         &self,
         learner: &'a L,
         sample: &Sample,
@@ -52,7 +56,15 @@ impl Conformal {
         let method = self.method_for(&forecast, "full conformal prediction")?;
         let guess = self.parts(&forecast, sample.y())?.strata[0].threshold.value();
         let (settings, classes) = (self.clone(), forecast.labels().to_vec());
-        Ok(FullConformal { settings, learner, sample, model, method, classes, guess })
+        // Of a black box nothing can be proved, but of our own estimator it can.
+        let own = (learner as &dyn Any).downcast_ref::<Estimator>();
+        let screen = match own.zip((&model as &dyn Any).downcast_ref::<LinearModel>()) {
+            Some((own, fitted)) if matches!(method, Method::Lac | Method::Margin) => {
+                Screen::new(own, fitted, &sample, self.alpha)?
+            }
+            _ => None,
+        };
+        Ok(FullConformal { settings, learner, sample, model, method, classes, guess, screen })
     }
 }
 
@@ -103,8 +115,12 @@ impl<L: Learner> FullConformal<'_, L> {
         let (width, mut members) = (self.classes.len(), vec![true; x.rows() * self.classes.len()]);
         let set = |(row, members): (usize, &mut [bool])| {
             let mut refits = refits(row);
-            for (member, &class) in members.iter_mut().zip(&self.classes) {
-                *member = everything || refits.excess(class, &self.model)?.0 <= 0.0;
+            let proved = self.screen.as_ref().map(|screen| screen.decide(x.row(row)));
+            for (class, member) in members.iter_mut().enumerate().filter(|_| !everything) {
+                *member = match proved.and_then(|proved| proved[class]) {
+                    Some(conforms) => conforms,
+                    None => refits.excess(self.classes[class], &self.model)?.0 <= 0.0,
+                };
             }
             progress.advance(1)
         };

@@ -36,6 +36,7 @@ mod guarantee;
 mod method;
 mod order;
 mod regions;
+mod screen;
 mod shift;
 mod split;
 mod threshold;

@@ -51,7 +51,8 @@ fn a_spread_stays_positive_far_from_the_rows() {
     for y in [y, exact] {
         let sample = Sample::new(&x, &y).unwrap();
         let companion =
-            Companion::fit(&Method::Studentised, alpha(0.5), &model, &sample, model.ball()).unwrap();
+            Companion::fit(&Method::Studentised, alpha(0.5), &model, &sample, model.ball())
+                .unwrap();
         let predictions = model.predict(&(&far).into()).unwrap();
         let forecast = companion.forecast(&predictions, &(&far).into()).unwrap();
         let calibration = conformal(0.5).calibrate(&forecast, &[0.0, 0.0]).unwrap();

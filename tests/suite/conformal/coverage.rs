@@ -43,7 +43,8 @@ fn every_class_score_covers_within_its_band() {
     });
     let random = [Method::APS, Method::RAPS].map(|plain| plain.randomised(7).unwrap());
     let plain = [Method::Lac, Method::Margin, Method::Given, Method::APS, Method::RAPS, surprise];
-    for (method, classes) in plain.into_iter().map(|m| (m, 3)).chain(random.into_iter().zip([3, 50]))
+    for (method, classes) in
+        plain.into_iter().map(|m| (m, 3)).chain(random.into_iter().zip([3, 50]))
     {
         let (mut rng, labels) = (rng(2), Vec::from_iter((0..classes).map(|class| class as f64)));
         let (mut trials, mut band) = (Vec::new(), None);
@@ -77,7 +78,8 @@ impl ValueScore for Ceiling {
 
 #[test]
 fn every_value_score_covers_within_its_band() {
-    for method in [Method::Residual, Method::Studentised, Method::Quantile, Method::for_values(Ceiling)]
+    for method in
+        [Method::Residual, Method::Studentised, Method::Quantile, Method::for_values(Ceiling)]
     {
         let (mut rng, mut trials) = (rng(3), Vec::new());
         for _ in 0..300 {
@@ -91,7 +93,8 @@ fn every_value_score_covers_within_its_band() {
             let settings = conformal(0.1).method(method.clone());
             let calibration = settings.calibrate(&forecast, &known[3]).unwrap();
             let regions = calibration.predict(&new_forecast).unwrap();
-            for (row, p) in calibration.p_values(&new_forecast, &new[3]).unwrap().iter().enumerate() {
+            for (row, p) in calibration.p_values(&new_forecast, &new[3]).unwrap().iter().enumerate()
+            {
                 assert_eq!(*p > 0.1, regions.contains(row, new[3][row]));
             }
             trials.push(covered(Ok(regions), &new[3]));

@@ -43,7 +43,8 @@ impl Predictor for Fitted {
         if labels.is_empty() {
             return Ok(Predictions::Values(&x.column(0) * numbers[0]));
         }
-        let odds = (&x.slice(s![.., ..1]) - &Array1::from(numbers.clone())).mapv(|d| (-d * d).exp());
+        let odds =
+            (&x.slice(s![.., ..1]) - &Array1::from(numbers.clone())).mapv(|d| (-d * d).exp());
         let probabilities = &odds / &odds.sum_axis(Axis(1)).insert_axis(Axis(1));
         Ok(Predictions::Classes { labels: labels.clone(), probabilities })
     }
@@ -65,7 +66,12 @@ fn score(predictions: &Predictions, row: usize, target: f64) -> f64 {
 }
 
 /// Full conformal prediction by its definition, at α = 0.1.
-fn conforms(learner: &impl Learner, known: &Sample, new: ndarray::ArrayView1<f64>, target: f64) -> bool {
+fn conforms(
+    learner: &impl Learner,
+    known: &Sample,
+    new: ndarray::ArrayView1<f64>,
+    target: f64,
+) -> bool {
     let x = concatenate![Axis(0), known.x().to_dense(), new.insert_axis(Axis(0))];
     let (y, rows) = ([known.y(), &[target]].concat(), known.rows());
     let model = learner.learn(&Sample::new(&x, &y).unwrap(), None).unwrap();
@@ -76,10 +82,19 @@ fn conforms(learner: &impl Learner, known: &Sample, new: ndarray::ArrayView1<f64
 
 #[test]
 fn full_sets_are_those_of_a_cold_refit_for_every_class() {
-    for (classes, order, rows) in [(2, Order::One, 30), (2, Order::One, 300), (2, Order::Two, 30), (2, Order::Two, 300), (3, Order::One, 60)] {
-        let ((x, y), (new_x, _)) = (draw(&mut rng(1), rows, classes), draw(&mut rng(2), 60, classes));
-        let (sample, learner) =
-            (Sample::new(&x, &y).unwrap(), Estimator::logistic(Euclidean).order(order).radius(0.03));
+    for (classes, order, rows) in [
+        (2, Order::One, 30),
+        (2, Order::One, 300),
+        (2, Order::Two, 30),
+        (2, Order::Two, 300),
+        (3, Order::One, 60),
+    ] {
+        let ((x, y), (new_x, _)) =
+            (draw(&mut rng(1), rows, classes), draw(&mut rng(2), 60, classes));
+        let (sample, learner) = (
+            Sample::new(&x, &y).unwrap(),
+            Estimator::logistic(Euclidean).order(order).radius(0.03),
+        );
         let full = conformal(0.1).full(&learner, &sample).unwrap();
         let members = sets(full.predict(&(&new_x).into()).unwrap()).into_members();
         for ((row, class), &member) in members.indexed_iter() {
@@ -91,7 +106,8 @@ fn full_sets_are_those_of_a_cold_refit_for_every_class() {
 #[test]
 fn full_intervals_end_where_targets_stop_conforming() {
     let ((x, y), (new_x, _)) = (draw(&mut rng(3), 40, 0), draw(&mut rng(4), 10, 0));
-    let (sample, learner) = (Sample::new(&x, &y).unwrap(), Estimator::new(Loss::Squared, Euclidean));
+    let (sample, learner) =
+        (Sample::new(&x, &y).unwrap(), Estimator::new(Loss::Squared, Euclidean));
     let regions = conformal(0.1).full(&learner, &sample).unwrap().predict(&(&new_x).into());
     for (interval, new) in intervals(regions.unwrap()).into_iter().zip(new_x.rows()) {
         let ((lower, upper), step) = (interval.bounds().unwrap(), 1e-3 * interval.width());
@@ -157,7 +173,8 @@ fn every_refitting_method_covers_within_its_band() {
         let (mut rng, learner) = (rng(9), Simple { classifies: classes > 0, ..Simple::default() });
         let (mut trials, mut bands) = ([(); 3].map(|()| Vec::new()), Vec::new());
         for _ in 0..120 {
-            let ((x, y), (new_x, new_y)) = (draw(&mut rng, 30, classes), draw(&mut rng, 20, classes));
+            let ((x, y), (new_x, new_y)) =
+                (draw(&mut rng, 30, classes), draw(&mut rng, 20, classes));
             let (sample, new) = (Sample::new(&x, &y).unwrap(), Matrix::from(&new_x));
             let full = conformal(0.1).full(&learner, &sample).unwrap();
             let folds = conformal(0.1).cv_plus(&learner, &sample, 5).unwrap();

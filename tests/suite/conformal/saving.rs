@@ -50,7 +50,9 @@ fn damage_anywhere_is_refused_or_harmless() {
     each_calibration(|calibration, forecast| {
         let (whole, mut places) = (serde_json::to_value(&calibration).unwrap(), Vec::new());
         pointers(&whole, String::new(), &mut places);
-        for (place, value) in places.iter().flat_map(|p| wrong.as_array().unwrap().iter().zip(std::iter::repeat(p)).map(|(v, p)| (p, v))) {
+        for (place, value) in places.iter().flat_map(|p| {
+            wrong.as_array().unwrap().iter().zip(std::iter::repeat(p)).map(|(v, p)| (p, v))
+        }) {
             let mut damaged = whole.clone();
             *damaged.pointer_mut(place).unwrap() = value.clone();
             if let Ok(loaded) = serde_json::from_value::<Calibration>(damaged) {

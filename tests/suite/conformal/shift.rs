@@ -31,7 +31,11 @@ fn model(w: &Array2<f64>, ball: Ball) -> LinearModel {
     LinearModel::from_coefficients(linear, loss, ball, &Sample::new(&x, &y).unwrap()).unwrap()
 }
 
-fn predict(calibration: &Calibration, model: &LinearModel, x: &Array2<f64>) -> wdro::Result<Regions> {
+fn predict(
+    calibration: &Calibration,
+    model: &LinearModel,
+    x: &Array2<f64>,
+) -> wdro::Result<Regions> {
     calibration.predict(&Forecast::from(&model.predict(&x.into())?))
 }
 
@@ -54,7 +58,8 @@ fn attack(w: &Array2<f64>, ball: &Ball, threshold: f64, x: &mut Array2<f64>, y: 
             }
         }
         let moves = ways.into_iter().map(|(label, price, direction, score)| {
-            let step = &direction * ((threshold - score + 1e-9).max(0.0) / direction.dot(&direction));
+            let step =
+                &direction * ((threshold - score + 1e-9).max(0.0) / direction.dot(&direction));
             (price + ball.order.power(step.dot(&step).sqrt()), row, label, step)
         });
         moves.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
@@ -107,15 +112,24 @@ fn radius_zero_is_split_conformal_and_a_steeper_cost_widens_less() {
     let sample = Sample::new(&x, &y).unwrap();
     let threshold = |q: f64, radius: f64| {
         let model = model(&w, Ball::new(LqNorm::new(q).unwrap(), Order::One, 0.1));
-        let calibration = conformal(0.1).calibrate_for_shift(&model, &sample, radius, None).unwrap();
+        let calibration =
+            conformal(0.1).calibrate_for_shift(&model, &sample, radius, None).unwrap();
         let text = serde_json::to_string(&calibration).unwrap();
         assert_eq!(serde_json::from_str::<Calibration>(&text).unwrap(), calibration);
         calibration.threshold().unwrap().value()
     };
     let plain = conformal(0.1).calibrate(&Forecast::values(&x.dot(&w.row(0))), &y).unwrap();
-    approx::assert_abs_diff_eq!(threshold(2.0, 0.0), plain.threshold().unwrap().value(), epsilon = 1e-12);
+    approx::assert_abs_diff_eq!(
+        threshold(2.0, 0.0),
+        plain.threshold().unwrap().value(),
+        epsilon = 1e-12
+    );
     // The slope is 2 under ℓ1 and 3 under ℓ∞, and only slope times radius matters.
-    approx::assert_abs_diff_eq!(threshold(1.0, 0.03), threshold(f64::INFINITY, 0.02), epsilon = 1e-9);
+    approx::assert_abs_diff_eq!(
+        threshold(1.0, 0.03),
+        threshold(f64::INFINITY, 0.02),
+        epsilon = 1e-9
+    );
     assert!(threshold(1.0, 0.02) < threshold(1.0, 0.03));
 }
 
