@@ -77,7 +77,7 @@ impl Companion {
         }
         // The floor keeps residuals near zero from ruling the logarithms.
         let mean: f64 = residuals.iter().zip(sample.masses()).map(|(r, mass)| r.abs() * mass).sum();
-        let floor = if mean > 1e-300 { 0.1 * mean } else { 1.0 };
+        let floor = if mean > 1e-300 { 0.01 * mean } else { 1.0 };
         residuals.iter_mut().for_each(|residual| *residual = (residual.abs() + floor).ln());
         let logarithm = fit(Loss::Squared, ball.radius, &residuals)?;
         Ok(Self::Spread { range: range(&line(&logarithm, sample.x())?, sample), logarithm })

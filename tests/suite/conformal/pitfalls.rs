@@ -83,7 +83,7 @@ fn certain_and_tied_probabilities_keep_coverage_and_randomised_sets_are_nested()
         let random = method.clone().randomised(3).unwrap();
         let methods = [method, random, Method::Lac, Method::Margin];
         let mut trials = [(); 4].map(|()| Vec::new());
-        for _ in 0..200 {
+        for _ in 0..500 {
             let [(p, y), (new_p, new_y)] = [(); 2].map(|()| {
                 let picks = Vec::from_iter((0..100).map(|_| rng.random_range(0..4)));
                 draw_classes(&mut rng, kinds.select(Axis(0), &picks))
