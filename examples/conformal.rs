@@ -1,6 +1,6 @@
 //! Intervals around a robust regression whose noise grows with the first feature.
 //!
-//! All the methods cover nine rows in ten. They differ in where they spend their width, and in
+//! All the methods aim to cover nine rows in ten. They differ in where they spend their width, and in
 //! what happens when the rows drift.
 
 use ndarray::{Array1, Array2};
@@ -24,8 +24,8 @@ fn main() -> Result<()> {
     let model = Estimator::new(Loss::Squared, Euclidean).radius(0.02).fit(&x, &y)?;
     let alpha = Alpha::new(0.1)?;
 
-    // A sensor drifts: the second feature reads 0.5 too high.
-    let drifted_x = &new_x + &ndarray::array![0.0, 0.5];
+    // A sensor drifts: the second feature reads 0.25 too high.
+    let drifted_x = &new_x + &ndarray::array![0.0, 0.25];
     let noisy = new_x.column(0).mapv(|value| f64::from(value > 1.0));
     println!("method       width  coverage  noisy rows  after drift");
     let report = |name: &str, predict: &dyn Fn(&Array2<f64>) -> Result<Regions>| -> Result<()> {
@@ -46,6 +46,6 @@ fn main() -> Result<()> {
             calibration.predict(&companion.forecast(&model.predict(&x.into())?, &x.into())?)
         })?;
     }
-    let proof = Conformal::new(alpha).calibrate_for_shift(&model, &held, 0.5, None)?;
+    let proof = Conformal::new(alpha).calibrate_for_shift(&model, &held, 0.25, None)?;
     report("shift-proof", &|x| proof.predict(&Forecast::from(&model.predict(&x.into())?)))
 }

@@ -119,7 +119,7 @@ impl Calibration {
         };
         if classes.is_empty() {
             return Ok(Regions::Intervals(match single {
-                Some(single) => method.intervals(forecast, |_| single),
+                Some(single) => method.intervals(forecast, move |_| single),
                 None => method.intervals(forecast, |row| threshold(row, 0)),
             }));
         }

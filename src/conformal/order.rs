@@ -1,5 +1,7 @@
 //! Order statistics without sorting. No value here is NaN.
 
+use crate::linalg::simd::dispatch;
+
 /// The value that `rank` others precede in rising order. `rank` is below the length.
 pub(super) fn nth(values: &[f64], rank: usize) -> f64 {
     let select = |mut pool: Vec<f64>, rank| *pool.select_nth_unstable_by(rank, f64::total_cmp).1;
@@ -14,20 +16,32 @@ pub(super) fn nth(values: &[f64], rank: usize) -> f64 {
     let mut pivot = |at: usize| *sample.select_nth_unstable_by(at, f64::total_cmp).1;
     let (low, high) = (pivot(centre.saturating_sub(reach)), pivot(last.min(centre + reach)));
 
-    let (mut below, mut pool, mut kept) = (0, Vec::new(), [0.0; 256]);
-    for block in values.chunks(kept.len() - 1) {
-        let mut count = 0u8;
-        for &value in block {
-            kept[usize::from(count)] = value;
-            count += u8::from((low <= value) & (value <= high));
-            below += usize::from(value < low);
-        }
-        pool.extend_from_slice(&kept[..count.into()]);
-    }
+    let (below, pool) = dispatch!(|_isa| bracket(values, low, high));
     match rank.checked_sub(below) {
         Some(rank) if rank < pool.len() => select(pool, rank),
         _ => select(values.to_vec(), rank),
     }
+}
+
+/// How many values lie below `low`, and those from there to `high`.
+#[inline(always)]
+fn bracket(values: &[f64], low: f64, high: f64) -> (usize, Vec<f64>) {
+    let ((blocks, rest), mut pool) = (values.as_chunks::<64>(), Vec::new());
+    let mut below = rest.iter().filter(|&&value| value < low).count();
+    pool.extend(rest.iter().filter(|&&value| low <= value && value <= high));
+    for block in blocks {
+        // A mask, so that the comparisons run on vectors and only the few kept values branch.
+        let mut kept = 0u64;
+        for (bit, &value) in block.iter().enumerate() {
+            kept |= u64::from((low <= value) & (value <= high)) << bit;
+            below += usize::from(value < low);
+        }
+        while kept != 0 {
+            pool.push(block[kept.trailing_zeros() as usize]);
+            kept &= kept - 1;
+        }
+    }
+    (below, pool)
 }
 
 /// The least of the (value, weight) pairs' values that has at most `spare` weight above it;

@@ -10,6 +10,8 @@
 //! The new row is a combination of the others, so Δ cannot be large unless that sum is. This
 //! bounds both. The bound on the sum then limits how many rows can pass the new one in rank.
 
+use ndarray::Array2;
+
 use super::{Alpha, order};
 use crate::error::Result;
 use crate::learn::{Learner, Sample};
@@ -31,9 +33,9 @@ pub(super) struct Screen {
     margins: Vec<(f64, f64)>,
     /// A class conforms if its margin is at least the one in this place, after the refit.
     place: usize,
-    /// The rows' Gram matrix, each weighted by a share of its curvature σ(m)σ(−m).
-    gram: Cholesky,
-    /// The largest product of a row's share and its length under the inverse of that matrix.
+    /// The inverse of the rows' Gram matrix, each weighted by a share of its curvature σ(m)σ(−m).
+    inverse: Matrix<'static>,
+    /// The largest product of a row's share and its length under that matrix.
     longest: f64,
     /// The root of the sum above, for the solver's own error.
     error: f64,
@@ -71,10 +73,10 @@ impl Screen {
         let shares: Vec<f64> = lengths.iter().map(|length| (far / length).min(1.0)).collect();
         let weights: Vec<f64> = curvatures.iter().zip(&shares).map(|(a, b)| a * b).collect();
         let usable = base.certificate().filter(|_| margins[place].0.abs() < MAX_MARGIN);
-        Ok(leverage(x, &weights).zip(usable).map(|((gram, lengths), certificate)| {
+        Ok(leverage(x, &weights).zip(usable).map(|((inverse, lengths), certificate)| {
             let longest = lengths.iter().zip(shares).map(|(a, b)| a * b).fold(0.0, f64::max);
             let error = 2.0 * (rows as f64 * certificate.gap.max(1e-14)).sqrt();
-            Self { base, margins, place, gram, longest, error }
+            Self { base, margins, place, inverse, longest, error }
         }))
     }
 
@@ -83,7 +85,7 @@ impl Screen {
         let w = self.base.coefficients();
         let score = row.entries().map(|(j, value)| w[[0, j]] * value).sum::<f64>();
         let score = score + self.base.intercepts()[0];
-        let length = length(&self.gram, row, &mut vec![0.0; 2 * (w.ncols() + 1)]);
+        let length = length(&self.inverse, row, &mut vec![0.0; 2 * (w.ncols() + 1)]);
         [-score, score].map(|margin| self.conforms(margin, length))
     }
 
@@ -125,23 +127,25 @@ fn exceeds<'a>(mut rows: impl Iterator<Item = &'a (f64, f64)>, level: f64, budge
     })
 }
 
-/// The factor of the weighted Gram matrix and each row's length under its inverse, unless the
+/// The inverse of the weighted Gram matrix and each row's length under it, unless the
 /// matrix is too near singular for them to be trusted.
-fn leverage(x: &Matrix, weights: &[f64]) -> Option<(Cholesky, Vec<f64>)> {
+fn leverage(x: &Matrix, weights: &[f64]) -> Option<(Matrix<'static>, Vec<f64>)> {
     let (gram, side) = (Cholesky::new(&x.gram(weights))?, x.columns() + 1);
-    let mut scratch = vec![0.0; 2 * side];
-    let lengths: Vec<f64> = x.iter().map(|row| length(&gram, row, &mut scratch)).collect();
+    let mut inverse = Array2::eye(side);
+    inverse.as_slice_mut()?.chunks_mut(side).for_each(|line| gram.solve(line));
+    let (inverse, mut scratch) = (Matrix::from(inverse), vec![0.0; 2 * side]);
+    let lengths: Vec<f64> = x.iter().map(|row| length(&inverse, row, &mut scratch)).collect();
     // Leverages sum to the side of the matrix.
     let total: f64 = lengths.iter().zip(weights).map(|(length, w)| w * length * length).sum();
-    ((total - side as f64).abs() < 1e-6).then_some((gram, lengths))
+    ((total - side as f64).abs() < 1e-6).then_some((inverse, lengths))
 }
 
-fn length(gram: &Cholesky, row: Row, scratch: &mut [f64]) -> f64 {
+fn length(inverse: &Matrix, row: Row, scratch: &mut [f64]) -> f64 {
     let (own, solved) = scratch.split_at_mut(scratch.len() / 2);
     own.fill(0.0);
-    row.entries().chain([(solved.len() - 1, 1.0)]).for_each(|(j, value)| own[j] = value);
-    solved.copy_from_slice(own);
-    gram.solve(solved);
+    row.entries().for_each(|(j, value)| own[j] = value);
+    own[solved.len() - 1] = 1.0;
+    inverse.block_product(0, own, solved);
     dot(own, solved).sqrt()
 }
 

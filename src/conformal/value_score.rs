@@ -5,6 +5,7 @@ use super::forecast::{check_numbers, check_targets};
 use super::{Custom, Forecast, Interval, Method};
 use crate::error::Result;
 use crate::linalg::parallel;
+use crate::linalg::simd::dispatch;
 
 /// What a [`Forecast`] says about one row of a regression.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,7 +30,7 @@ pub trait ValueScore: Send + Sync {
 }
 
 /// How many spreads the target lies beyond a pair of ends. Each built-in score is one of these.
-#[inline]
+#[inline(always)]
 fn excess(lower: f64, upper: f64, spread: f64, target: f64) -> f64 {
     let (below, above) = (lower - target, target - upper);
     let score = if below > above { below } else { above } / spread;
@@ -41,6 +42,14 @@ fn excess(lower: f64, upper: f64, spread: f64, target: f64) -> f64 {
 #[inline]
 fn widen(lower: f64, upper: f64, reach: f64) -> Interval {
     Interval::new(lower - reach, upper + reach)
+}
+
+/// The commonest case, as a loop that runs on vectors.
+#[inline(always)]
+fn residuals(values: &[f64], y: &[f64]) -> Vec<f64> {
+    let mut scores = values.to_vec();
+    scores.iter_mut().zip(y).for_each(|(value, &y)| *value = excess(*value, *value, 1.0, y));
+    scores
 }
 
 /// `job` on each row, with threads if they are many.
@@ -65,7 +74,7 @@ impl Method {
         }
         let (rows, values) = (y.len(), &forecast.values[..y.len()]);
         let mut scores = match (self, &forecast.uppers) {
-            (Self::Residual, None) => map_rows(rows, |i| excess(values[i], values[i], 1.0, y[i])),
+            (Self::Residual, None) => dispatch!(|_isa| residuals(values, y)),
             (Self::Custom(Custom::Values(rule)), _) => {
                 map_rows(rows, |i| rule.score(forecast.estimate(i), y[i]))
             }
@@ -86,7 +95,11 @@ impl Method {
     ) -> Vec<Interval> {
         let (rows, values) = (forecast.rows, &*forecast.values);
         match (self, &forecast.uppers) {
-            (Self::Residual, None) => map_rows(rows, |i| widen(values[i], values[i], threshold(i))),
+            (Self::Residual, None) => values
+                .iter()
+                .enumerate()
+                .map(|(i, &value)| widen(value, value, threshold(i)))
+                .collect(),
             (Self::Custom(Custom::Values(rule)), _) => map_rows(rows, |i| match threshold(i) {
                 f64::INFINITY => Interval::EVERYTHING,
                 finite => rule.interval(forecast.estimate(i), finite),
