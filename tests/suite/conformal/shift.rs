@@ -162,6 +162,13 @@ fn too_few_rows_give_everything_and_what_has_no_guarantee_is_refused() {
     assert_refused(calibrate(conformal(0.1), &fitted, 50, -1.0), "radius");
     assert_refused(calibrate(conformal(0.1).per_class(true), &fitted, 50, 0.1), "per-class");
     assert_refused(calibrate(conformal(0.1).method(Method::APS), &fitted, 50, 0.1), "aps");
-    let opaque = model(&w, Ball::new(Opaque, Order::Two, 0.1));
-    assert_refused(calibrate(conformal(0.1), &opaque, 50, 0.1), "a norm");
+}
+
+#[test]
+fn a_cost_that_is_no_norm_is_refused() {
+    let w = array![[0.0, 0.0], [2.0, 1.0]];
+    let (opaque, (x, y)) =
+        (model(&w, Ball::new(Opaque, Order::Two, 0.1)), draw(&mut rng(3), &w, 50));
+    let sample = Sample::new(&x, &y).unwrap();
+    assert_refused(conformal(0.1).calibrate_for_shift(&opaque, &sample, 0.1, None), "a norm");
 }
