@@ -77,12 +77,13 @@ fn simplest_answer(dual: &Dual, program: &ConicProgram, point: &[f64]) -> Option
         let solution = Solution { linear, multiplier, objective, certificate: None, iterations: 0 };
         objective.is_finite().then_some(solution)
     };
-    let raw = evaluate(program.pruned_coefficients(point, 0.0))?;
-    let allowed = raw.objective + 1e-9 * raw.objective.max(1e-3 * program.loss_unit().min(1.0));
-    let pruned = [f64::INFINITY, 1e-4, 1e-6, 1e-8].into_iter();
+    let pruned = [f64::INFINITY, 1e-4, 1e-6, 1e-8, 0.0].into_iter();
     let pruned = pruned.map(|negligible| program.pruned_coefficients(point, negligible));
-    let simpler = [constant_model(dual)].into_iter().chain(pruned);
-    simpler.filter_map(evaluate).find(|answer| answer.objective <= allowed).or(Some(raw))
+    let models = [constant_model(dual)].into_iter().chain(pruned);
+    let answers: Vec<Solution> = models.filter_map(evaluate).collect();
+    let least = answers.iter().map(|answer| answer.objective).reduce(f64::min)?;
+    let allowed = least + 1e-9 * least.max(1e-3 * program.loss_unit().min(1.0));
+    answers.into_iter().find(|answer| answer.objective <= allowed)
 }
 
 /// The best model that ignores the features, if labels cannot flip.

@@ -111,11 +111,11 @@ impl ConicProgram<'_> {
         Ok(self.pruned_coefficients(point, 0.0))
     }
 
-    /// The same, with zero for those that are below `negligible` in the units of the program.
+    /// The same, with zero for values and differences below `negligible` in the units of the program.
     pub(super) fn pruned_coefficients(&self, point: &[f64], negligible: f64) -> Linear {
         let (scores, scales) = (&self.formulation.scores, &self.frame.scales);
-        let mut coefficients = Array2::zeros((scores.len(), scales.len()));
-        for (score, mut line) in scores.iter().zip(coefficients.rows_mut()) {
+        let mut coefficients = Array2::<f64>::zeros((scores.len(), scales.len()));
+        for (index, score) in scores.iter().enumerate() {
             let values = score.coefficients.iter().map(|coefficient| coefficient.at(point));
             let mut kept: Vec<f64> =
                 values.map(|value| if value.abs() < negligible { 0.0 } else { value }).collect();
@@ -125,7 +125,12 @@ impl ConicProgram<'_> {
                 factor.apply_function(&mut kept, |root| f64::from(root > 0.0));
                 kept.iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
             }
-            line.assign(&ndarray::aview1(&kept));
+            // Likewise the difference of two classes must not be rounding alone.
+            let is_twin = |&other: &usize| {
+                coefficients.row(other).iter().zip(&kept).all(|(a, b)| (a - b).abs() < negligible)
+            };
+            let twin = (0..index).find(is_twin).map(|other| coefficients.row(other).to_owned());
+            coefficients.row_mut(index).assign(&twin.unwrap_or(kept.into()));
         }
         let intercepts = scores.iter().map(|score| score.intercept.at(point)).collect();
         self.frame.restore(coefficients, intercepts)
