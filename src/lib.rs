@@ -4,6 +4,7 @@ pub mod adversary;
 pub mod conformal;
 pub mod cost;
 pub mod data;
+pub mod diagnostics;
 pub mod error;
 pub mod experiment;
 pub mod learn;

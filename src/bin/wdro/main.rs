@@ -12,6 +12,7 @@ mod options;
 mod output;
 mod predict;
 mod progress;
+mod report;
 mod sets;
 mod stress;
 mod wrap;
@@ -27,7 +28,8 @@ const EXAMPLES: &str = "Examples:
   wdro predict model.json new.csv
   wdro evaluate model.json test.csv
   wdro stress model.json test.csv --radius 0.2
-  wdro calibrate model.json held_out.csv --alpha 0.1 -o model.json";
+  wdro calibrate model.json held_out.csv --alpha 0.1 -o model.json
+  wdro report model.json test.csv -o report.html";
 
 /// Linear models that stay right when the data moves.
 ///
@@ -57,6 +59,7 @@ enum Command {
     Calibrate(calibrate::Calibrate),
     Conformal(conformal::Conformal),
     Wrap(wrap::Wrap),
+    Report(report::Report),
 }
 
 fn main() -> ExitCode {
@@ -82,5 +85,6 @@ fn run(Cli { command, json, threads }: Cli) -> Outcome {
         Command::Calibrate(command) => command.run(json),
         Command::Conformal(command) => command.run(json),
         Command::Wrap(command) => command.run(json),
+        Command::Report(command) => command.run(json),
     }
 }
