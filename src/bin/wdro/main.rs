@@ -3,6 +3,7 @@
 mod calibrate;
 mod columns;
 mod conformal;
+mod datasets;
 mod evaluate;
 mod failure;
 mod fit;
@@ -13,6 +14,7 @@ mod output;
 mod predict;
 mod progress;
 mod report;
+mod reproduce;
 mod sets;
 mod stress;
 mod wrap;
@@ -60,6 +62,8 @@ enum Command {
     Conformal(conformal::Conformal),
     Wrap(wrap::Wrap),
     Report(report::Report),
+    Reproduce(reproduce::Reproduce),
+    Datasets(datasets::Datasets),
 }
 
 fn main() -> ExitCode {
@@ -86,5 +90,7 @@ fn run(Cli { command, json, threads }: Cli) -> Outcome {
         Command::Conformal(command) => command.run(json),
         Command::Wrap(command) => command.run(json),
         Command::Report(command) => command.run(json),
+        Command::Reproduce(command) => command.run(json),
+        Command::Datasets(command) => command.run(json),
     }
 }
