@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::factor::{Diagonal, Spectral};
 use super::{Factor, Norm, Structure, TransportCost, cost_of_norm, decompose};
 use crate::error::{CostError, Error, Result};
+use crate::linalg::Matrix;
 use crate::linalg::eigen::{multiply, stack};
 
 /// The Mahalanobis distance of a positive semidefinite matrix Λ.
@@ -98,6 +99,15 @@ impl Mahalanobis {
         };
         values.sort_by(|a, b| b.total_cmp(a));
         values.into()
+    }
+
+    /// Each row x as Wx, which makes this cost the Euclidean distance between the rows.
+    pub fn embed(&self, x: &Matrix) -> Result<Array2<f64>> {
+        x.check_width(self.side())?;
+        x.check_finite()?;
+        let mut rows = x.to_dense().into_owned();
+        self.0.apply_to_rows(&mut rows, self.side());
+        Ok(rows)
     }
 
     pub(crate) fn norm(&self) -> Norm<'_> {

@@ -123,6 +123,16 @@ impl Encoder {
         Self::of_array(Columns::Indexed { first: 1, count: features as u32 }, classes)
     }
 
+    /// The same encoder, which looks for the label in the column called `name`.
+    pub fn with_label(mut self, name: &str) -> Self {
+        if let Columns::Listed { fields, .. } = &mut self.columns
+            && let Some(label) = fields.iter_mut().find(|field| field.role == Role::Label)
+        {
+            label.name = name.into();
+        }
+        self
+    }
+
     fn of_array(columns: Columns, classes: Option<Vec<String>>) -> Result<Self> {
         Limit::Classes.check(classes.as_ref().map_or(0, Vec::len))?;
         let encoder = Self { columns, classes: classes.map(Classes::named), notes: Vec::new() };
