@@ -91,25 +91,15 @@ impl Goal<'_> {
 pub(super) fn minimise(
     objective: &mut impl Objective,
     goal: Goal,
-    pace: impl Into<Pace>,
+    pace: Pace,
 ) -> Result<Solution> {
-    let mut schedule = Schedule::new(pace.into(), objective.kinks(), goal.null_loss);
+    let mut schedule = Schedule::new(pace, objective.kinks(), goal.null_loss);
     let mut here = objective.smooth(schedule.width);
     let (mut best, mut best_gap) = (None, f64::INFINITY);
     for iterations in 1..=MAX_ITERATIONS {
         goal.settings.progress.check()?;
         let Some(heading) = objective.turn(schedule.accuracy()) else { break };
         let step = search(objective, here, heading, goal.null_loss);
-        if *TRACE {
-            eprintln!(
-                "{iterations:3} mu {:.1e} dec {:.1e} len {:.2e} value {:.8e} grad {:.1e}",
-                schedule.width,
-                step.decrement,
-                step.length,
-                step.to.value,
-                step.to.gradient.sqrt()
-            );
-        }
         here = step.to;
         let wanted = goal.gap(here.value);
         if schedule.record(step, wanted) || iterations == MAX_ITERATIONS {
@@ -118,9 +108,6 @@ pub(super) fn minimise(
                 return Ok(solution);
             }
             let gap = solution.certificate.map_or(f64::INFINITY, |proof| proof.gap.abs());
-            if *TRACE {
-                eprintln!("    gap {gap:.1e} of {wanted:.1e}");
-            }
             if gap < best_gap {
                 (best, best_gap) = (Some(solution), gap);
             }
@@ -135,9 +122,6 @@ pub(super) fn minimise(
     let unconverged = ProblemError::Unconverged { gap: best_gap, wanted: goal.gap(here.value) };
     best.filter(|_| best_gap <= goal.rounding_allowance()).ok_or(unconverged.into())
 }
-
-pub static TRACE: std::sync::LazyLock<bool> =
-    std::sync::LazyLock::new(|| std::env::var("T15").is_ok());
 
 /// A step that has been taken.
 #[derive(Debug, Clone, Copy)]

@@ -13,12 +13,6 @@ pub(crate) enum Pace {
     Cautious,
 }
 
-impl From<bool> for Pace {
-    fn from(warm: bool) -> Self {
-        if warm { Self::Warm } else { Self::Cold }
-    }
-}
-
 pub(super) enum Next {
     Continue,
     /// The width has changed.

@@ -122,9 +122,6 @@ impl System {
         let sample = (!exact && !cheap && 2 * sample < size.rows).then_some(sample);
         self.error =
             sample.map_or(0.0, |sample| 2.0 * (size.columns as f64 / sample as f64).sqrt());
-        if *super::TRACE {
-            eprintln!("    gram {sample:?}");
-        }
         self.kept = Some(rows.matrix(sample));
     }
 
@@ -168,7 +165,7 @@ impl<R: RowCurvature> Equations<'_, R> {
         let mut search = precondition(&residual);
         let mut size = dot(&residual, &search);
         let enough = size * accuracy * accuracy;
-        for count in 0..limit {
+        for _ in 0..limit {
             let mut image = self.rows.product(&search);
             image.resize(side, 0.0);
             self.terms.add_product(&search, &mut image);
@@ -181,9 +178,6 @@ impl<R: RowCurvature> Equations<'_, R> {
             let (mut next, previous) = (precondition(&residual), size);
             size = dot(&residual, &next);
             if size <= enough {
-                if *super::TRACE {
-                    eprintln!("    cg {count}");
-                }
                 return (direction, true);
             }
             add_scaled(&mut next, size / previous, &search);

@@ -35,7 +35,7 @@ fn a_cost_that_is_no_cost_is_named() {
     for value in [
         |_| f64::NAN,
         |step: f64| if step.abs() > 0.5 { f64::NAN } else { step * step },
-        |step| -step * step,
+        |step: f64| -step * step,
         |step| 1.0 + step * step,
     ] {
         assert!(matches!(fault(Stepwise(value, SQUARE.1), Loss::Logistic), VaryingError::Value { .. }));
