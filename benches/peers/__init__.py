@@ -1,0 +1,1 @@
+"""Times wdro beside its peers, in one process and on the same problems."""
