@@ -1,4 +1,7 @@
-"""What every section of the comparison shares: clocks, and the row of a table."""
+"""What every section of the comparison shares: clocks, and the row of a table.
+
+A section is a function from `Data` to rows. It is called once for each thread count.
+"""
 
 import math
 import multiprocessing
