@@ -5,10 +5,6 @@
 
 use serde::Serialize;
 
-use crate::cost::LocalMetric;
-use crate::error::{AdversaryError, Result};
-use crate::linalg::vector::dot;
-use crate::linalg::{Cholesky, Matrix};
 use crate::solve::Dual;
 
 /// The share of the weight that a classifier gets wrong.
@@ -32,7 +28,7 @@ pub(super) enum Standing {
 }
 
 /// How far a row is from the boundary when a score with this slope is `score` there.
-pub(super) fn distance(score: f64, slope: f64) -> f64 {
+pub(crate) fn distance(score: f64, slope: f64) -> f64 {
     if slope > 0.0 { score.abs() / slope } else { f64::INFINITY }
 }
 
@@ -68,10 +64,14 @@ impl ErrorCurves {
         })
     }
 
-    /// [`Self::new`] for a single score, whose slope may differ from row to row.
-    pub fn of_margins(dual: &Dual, deficits: &[f64], slope: impl Fn(usize) -> f64) -> Option<Self> {
+    /// [`Self::new`] for a single score, given each row's distance from a score of zero.
+    pub fn of_margins(
+        dual: &Dual,
+        deficits: &[f64],
+        distance: impl Fn(usize) -> f64,
+    ) -> Option<Self> {
         Self::new(dual, |row| {
-            let (deficit, distance) = (deficits[row], distance(deficits[row], slope(row)));
+            let (deficit, distance) = (deficits[row], distance(row));
             // A score of zero predicts the first class.
             let is_right = deficit < 0.0 || (deficit == 0.0 && dual.targets.values[row] < 0.0);
             if is_right { Standing::Right(distance) } else { Standing::Wrong(distance) }
@@ -118,21 +118,4 @@ impl Knapsack {
         let reached = &self.0[..self.0.partition_point(|offer| offer.spent < budget)];
         reached.last().map_or(0.0, |offer| offer.bought + (budget - offer.spent) / offer.price)
     }
-}
-
-/// The slope √(wᵀA⁻¹w) of the score under each row's own matrix A.
-pub(super) fn local_slopes(metric: &dyn LocalMetric, x: &Matrix, w: &[f64]) -> Result<Vec<f64>> {
-    let side = w.len();
-    let slope = |row: usize| {
-        let mut point = vec![0.0; side];
-        x.row(row).entries().for_each(|(column, value)| point[column] = value);
-        let matrix = metric.matrix(&point).as_standard_layout().into_owned();
-        let is_sound =
-            matrix.dim() == (side, side) && matrix.diag().iter().all(|&entry| entry > 0.0);
-        let factor = is_sound.then(|| Cholesky::new(&matrix)).flatten();
-        let mut solved = w.to_vec();
-        factor.ok_or(AdversaryError::LocalMetric { row, side })?.solve(&mut solved);
-        Ok(dot(w, &solved).sqrt())
-    };
-    (0..x.rows()).map(slope).collect()
 }

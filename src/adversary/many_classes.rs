@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView1};
 
 use super::error_rate::{Standing, distance};
 use super::escape::escape;
-use super::rows::{MovedRow, Plan};
+use super::rows::{MovedRow, Plan, Routes};
 use crate::cost::Norm;
 use crate::solve::{Dual, Linear, Targets};
 
@@ -69,17 +69,18 @@ impl ManyClasses {
         if slope == 0.0 {
             return plan;
         }
-        plan.directions = self.attacks.iter().map(|attack| attack.direction.clone()).collect();
+        plan.routes = Routes::Directions(
+            self.attacks.iter().map(|attack| attack.direction.clone()).collect(),
+        );
         for row in &mut plan.rows {
-            row.direction = dual.targets.values[row.source] as usize;
+            row.route = dual.targets.values[row.source] as usize;
         }
         let lead = |index: usize| {
-            let MovedRow { source, direction: own, .. } = plan.rows[index];
+            let MovedRow { source, route: own, .. } = plan.rows[index];
             self.scores[[own, source]] - self.scores[[self.attacks[own].rival, source]]
         };
         // At an optimum several pairs of classes are equally steep, but for the solver's error.
-        let is_steep =
-            |&index: &usize| self.attacks[plan.rows[index].direction].slope > 0.999 * slope;
+        let is_steep = |&index: &usize| self.attacks[plan.rows[index].route].slope > 0.999 * slope;
         let mut candidates: Vec<usize> = (0..plan.rows.len()).filter(is_steep).collect();
         candidates.sort_by(|&a, &b| lead(a).total_cmp(&lead(b)));
         let rise = |row: &MovedRow, length| self.loss(row, length) - self.loss(row, 0.0);
@@ -89,7 +90,7 @@ impl ManyClasses {
 
     /// The cross-entropy of a row after a move of this length.
     fn loss(&self, row: &MovedRow, length: f64) -> f64 {
-        let (own, rates) = (row.direction, &self.attacks[row.direction].rates);
+        let (own, rates) = (row.route, &self.attacks[row.route].rates);
         let score = |class: usize| self.scores[[class, row.source]] + length * rates[class];
         let scores = (0..rates.len()).map(score);
         let top = scores.clone().fold(f64::NEG_INFINITY, f64::max);

@@ -29,24 +29,25 @@ mod rows;
 mod search;
 
 pub use error_rate::ErrorRates;
+pub(crate) use error_rate::distance;
 pub use rows::{MovedRow, WorstCase};
 
 use error_rate::ErrorCurves;
 use many_classes::ManyClasses;
 use one_score::OneScore;
+use rows::Plan;
 
-use crate::cost::Structure;
-use crate::error::{AdversaryError, Result};
+use crate::error::{AdversaryError, Error, Result};
 use crate::learn::Sample;
 use crate::linalg::Matrix;
 use crate::model::LinearModel;
-use crate::solve::{Ball, Dual, Linear, Order};
+use crate::solve::varying::Opponent;
+use crate::solve::{Ball, Dual, Order};
 
 /// A model and some rows, prepared for questions about the worst case at any radius.
 #[derive(Debug, Clone)]
 pub struct Adversary<'a> {
     x: &'a Matrix<'a>,
-    linear: &'a Linear,
     dual: Dual<'a>,
     mean_loss: f64,
     view: View,
@@ -60,7 +61,7 @@ enum View {
     OneScore(OneScore),
     ManyClasses(ManyClasses),
     /// The cost is not a norm, so the scores do not tell enough.
-    Varying,
+    Varying(Opponent),
 }
 
 impl<'a> Adversary<'a> {
@@ -82,24 +83,28 @@ impl<'a> Adversary<'a> {
         let (targets, ball) = (&dual.targets, &dual.ball);
         let mean_loss = targets.mean_loss(dual.loss, scores.clone());
         let deficits = || targets.deficits(scores.row(0).to_vec());
-        let (view, error_curves) = match ball.cost.structure() {
-            Structure::Norm(norm) if targets.is_multinomial() => {
+        let (view, error_curves) = match ball.norm() {
+            Some(norm) if targets.is_multinomial() => {
                 let view = ManyClasses::new(norm, linear, scores);
                 let curves = ErrorCurves::new(&dual, |row| view.standing(targets, row));
                 (View::ManyClasses(view), curves)
             }
-            Structure::Norm(norm) => {
+            Some(norm) => {
                 let view = OneScore::new(norm, linear, deficits());
-                let curves = ErrorCurves::of_margins(&dual, &view.deficits, |_| view.slope);
+                let distance = |row: usize| distance(view.deficits[row], view.slope);
+                let curves = ErrorCurves::of_margins(&dual, &view.deficits, distance);
                 (View::OneScore(view), curves)
             }
-            Structure::Local(metric) if dual.loss.classifies() => {
-                let slopes = error_rate::local_slopes(metric, x, &linear.weights(0))?;
-                (View::Varying, ErrorCurves::of_margins(&dual, &deficits(), |row| slopes[row]))
+            None => {
+                let opponent = Opponent::new(&dual, linear)?;
+                let distances =
+                    if dual.loss.classifies() { opponent.distances(&dual)? } else { None };
+                let curves = distances
+                    .and_then(|all| ErrorCurves::of_margins(&dual, &deficits(), |row| all[row]));
+                (View::Varying(opponent), curves)
             }
-            _ => (View::Varying, None),
         };
-        Ok(Self { x, linear, dual, mean_loss, view, error_curves })
+        Ok(Self { x, dual, mean_loss, view, error_curves })
     }
 
     /// The mean loss of the rows where they are.
@@ -114,7 +119,9 @@ impl<'a> Adversary<'a> {
             _ if ball.budget() == 0.0 => self.mean_loss,
             View::OneScore(view) => view.exposure(&self.dual, &ball).worst().0,
             View::ManyClasses(view) => self.mean_loss + radius * view.slope(&self.dual.targets),
-            View::Varying => Dual { ball, ..self.dual.clone() }.worst_case_loss(self.linear)?,
+            View::Varying(opponent) => {
+                opponent.evaluate(&Dual { ball, ..self.dual.clone() }, None)?.0
+            }
         })
     }
 
@@ -130,13 +137,24 @@ impl<'a> Adversary<'a> {
     /// A distribution within `radius` that inflicts [`Self::worst_loss`], or comes within 1% of
     /// it where none does.
     pub fn worst_case(&self, radius: f64) -> Result<WorstCase<'a>> {
-        let (ball, supremum) = (self.ball(radius)?, self.worst_loss(radius)?);
-        let plan = match &self.view {
-            _ if supremum == f64::INFINITY => return Err(AdversaryError::Unbounded.into()),
-            _ if ball.budget() == 0.0 => rows::Plan::unmoved(&self.dual, self.mean_loss),
-            View::OneScore(view) => view.plan(&self.dual, &ball, supremum),
-            View::ManyClasses(view) => view.plan(&self.dual, radius, self.mean_loss),
-            View::Varying => return Err(AdversaryError::RowsNotOffered.into()),
+        let ball = self.ball(radius)?;
+        let bounded = || match self.worst_loss(radius)? {
+            f64::INFINITY => Err(Error::from(AdversaryError::Unbounded)),
+            supremum => Ok(supremum),
+        };
+        let (supremum, plan) = match &self.view {
+            _ if ball.budget() == 0.0 => {
+                (self.mean_loss, Plan::unmoved(&self.dual, self.mean_loss))
+            }
+            View::OneScore(view) => {
+                let supremum = bounded()?;
+                (supremum, view.plan(&self.dual, &ball, supremum))
+            }
+            View::ManyClasses(view) => (bounded()?, view.plan(&self.dual, radius, self.mean_loss)),
+            View::Varying(opponent) => {
+                let worst = opponent.worst_moves(&Dual { ball, ..self.dual.clone() })?;
+                (worst.value, Plan::of_moves(&self.dual, worst.moves, worst.value))
+            }
         };
         if !plan.loss.is_finite() {
             return Err(AdversaryError::TooFar(radius).into());

@@ -4,7 +4,7 @@
 //! transport each row makes its own best move, and the right λ is the one that uses up the budget.
 
 use super::escape::escape;
-use super::rows::{MovedRow, Plan};
+use super::rows::{MovedRow, Plan, Routes, other_class};
 use super::search::threshold;
 use crate::cost::Norm;
 use crate::loss::Loss;
@@ -36,7 +36,8 @@ impl OneScore {
     pub fn plan(&self, dual: &Dual, ball: &Ball, supremum: f64) -> Plan {
         let planner = Planner { dual, exposure: self.exposure(dual, ball) };
         let mut plan = Plan::unmoved(dual, 0.0);
-        plan.directions = vec![self.uphill.clone(), self.uphill.iter().map(|x| -x).collect()];
+        let downhill = self.uphill.iter().map(|x| -x).collect();
+        plan.routes = Routes::Directions(vec![self.uphill.clone(), downhill]);
         let left = match dual.loss {
             Loss::Squared => planner.stretch_residuals(&mut plan),
             _ => planner.spend(&mut plan),
@@ -67,15 +68,11 @@ impl Planner<'_> {
 
     /// The row after a move of length |step|, which raises its deficit if `step` is positive.
     fn moved(&self, row: MovedRow, step: f64) -> MovedRow {
-        MovedRow {
-            length: step.abs(),
-            direction: usize::from(step * self.sense(&row) < 0.0),
-            ..row
-        }
+        MovedRow { length: step.abs(), route: usize::from(step * self.sense(&row) < 0.0), ..row }
     }
 
     fn loss(&self, row: &MovedRow) -> f64 {
-        let rise = [1.0, -1.0][row.direction] * row.length * self.exposure.slope;
+        let rise = [1.0, -1.0][row.route] * row.length * self.exposure.slope;
         self.dual.loss.plain(self.deficit(row) + self.sense(row) * rise).value
     }
 
@@ -93,8 +90,7 @@ impl Planner<'_> {
         if let Some(price) = self.exposure.ball.flip_price() {
             let flipped = respond(-self.deficit(&row));
             if flipped.value - multiplier * price > best.value {
-                let classes = &self.dual.targets.classes;
-                let target = classes[usize::from(row.target == classes[0])];
+                let target = other_class(self.dual, row.target);
                 (best, row) = (flipped, MovedRow { target, flipped: true, ..row });
             }
         }

@@ -1,7 +1,7 @@
 //! A worst-case distribution as weighted rows.
 //!
-//! Each is a row of the sample and a step along one of a few directions, so wide or sparse data
-//! needs no second table until somebody asks for one.
+//! Under a norm each is a row of the sample and a step along one of a few directions, so wide or
+//! sparse data needs no second table until somebody asks for one.
 
 use ndarray::Array2;
 
@@ -10,6 +10,7 @@ use crate::learn::Sample;
 use crate::linalg::Matrix;
 use crate::linalg::vector::add_scaled;
 use crate::solve::Dual;
+use crate::solve::varying::Move;
 
 /// Part or all of a row's mass, and what the adversary does with it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,19 +25,26 @@ pub struct MovedRow {
     pub flipped: bool,
     /// How far its features moved, as the cost measures it.
     pub length: f64,
-    /// Which of the plan's directions it moved along.
-    pub(super) direction: usize,
+    /// Which of the plan's routes it took.
+    pub(super) route: usize,
 }
 
 /// The adversary's choice, apart from the features that it starts from.
 #[derive(Debug, Clone)]
 pub(super) struct Plan {
     pub rows: Vec<MovedRow>,
-    /// Moves of length one.
-    pub directions: Vec<Vec<f64>>,
+    pub routes: Routes,
     /// The expected loss on `rows`.
     pub loss: f64,
     pub attained: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Routes {
+    /// Moves of length one, which the rows share.
+    Directions(Vec<Vec<f64>>),
+    /// Where each row ends.
+    Places(Vec<Vec<f64>>),
 }
 
 impl Plan {
@@ -49,10 +57,24 @@ impl Plan {
             target,
             flipped: false,
             length: 0.0,
-            direction: 0,
+            route: 0,
         });
         let rows = rows.filter(|row| row.weight > 0.0).collect();
-        Self { rows, directions: Vec::new(), loss, attained: true }
+        Self { rows, routes: Routes::Directions(Vec::new()), loss, attained: true }
+    }
+
+    /// The moves under a cost that varies, where the worst case is `supremum`.
+    pub fn of_moves(dual: &Dual, moves: Vec<Move<Vec<f64>>>, supremum: f64) -> Self {
+        let loss: f64 = moves.iter().map(|step| step.mass * step.loss).sum();
+        let row = |(route, step): (usize, Move<Vec<f64>>)| {
+            let Move { source, mass: weight, flipped, place, cost, .. } = step;
+            let own = dual.sample.y()[source];
+            let target = if flipped { other_class(dual, own) } else { own };
+            (MovedRow { source, weight, target, flipped, length: cost.sqrt(), route }, place)
+        };
+        let (rows, places) = moves.into_iter().enumerate().map(row).unzip();
+        let attained = supremum - loss <= 1e-7 * supremum;
+        Self { rows, routes: Routes::Places(places), loss, attained }
     }
 
     /// Gives `mass` of the row at `index`, or all that it has, the fate of `changed`.
@@ -65,6 +87,12 @@ impl Plan {
             self.rows.push(MovedRow { weight: mass, ..changed });
         }
     }
+}
+
+/// What a flip makes of `target`.
+pub(super) fn other_class(dual: &Dual, target: f64) -> f64 {
+    let classes = &dual.targets.classes;
+    classes[usize::from(target == classes[0])]
 }
 
 /// The distribution in the ball on which a model does worst.
@@ -92,10 +120,15 @@ impl<'a> WorstCase<'a> {
     /// # Panics
     /// If `index` is not below the number of rows.
     pub fn features(&self, index: usize) -> Vec<f64> {
-        let (row, mut features) = (self.plan.rows[index], vec![0.0; self.x.columns()]);
+        let row = self.plan.rows[index];
+        let directions = match &self.plan.routes {
+            Routes::Places(places) => return places[row.route].clone(),
+            Routes::Directions(directions) => directions,
+        };
+        let mut features = vec![0.0; self.x.columns()];
         self.x.row(row.source).entries().for_each(|(column, value)| features[column] = value);
         if row.length > 0.0 {
-            add_scaled(&mut features, row.length, &self.plan.directions[row.direction]);
+            add_scaled(&mut features, row.length, &directions[row.route]);
         }
         features
     }

@@ -22,10 +22,6 @@ impl FeatureMap for IdentityMap {
     fn pull_back(&self, _x: &[f64], v: &[f64], out: &mut [f64]) {
         self.apply(v, out);
     }
-
-    fn opens_with_input(&self) -> bool {
-        true
-    }
 }
 
 impl FeatureMap for Squares {
@@ -45,9 +41,5 @@ impl FeatureMap for Squares {
         for (((out, x), linear), square) in out.iter_mut().zip(x).zip(linear).zip(squares) {
             *out = linear + 2.0 * x * square;
         }
-    }
-
-    fn opens_with_input(&self) -> bool {
-        true
     }
 }

@@ -86,11 +86,6 @@ pub trait FeatureMap: Debug + Send + Sync {
     /// Writes Jᵀv, where J is the Jacobian of Φ at `x`.
     fn pull_back(&self, x: &[f64], v: &[f64], out: &mut [f64]);
 
-    /// Whether Φ(x) opens with x itself, which lets a solver prove an upper bound.
-    fn opens_with_input(&self) -> bool {
-        false
-    }
-
     /// Φ of each row, to learn a metric on.
     fn map_rows(&self, x: &Matrix) -> Result<Array2<f64>> {
         x.check_finite()?;

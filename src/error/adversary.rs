@@ -14,10 +14,4 @@ pub enum AdversaryError {
         "worst-case error rates are offered for a norm or a local metric, and for no other cost"
     )]
     ErrorRatesNotOffered,
-    #[error("worst-case rows are not offered for a cost that varies over space; use a norm")]
-    RowsNotOffered,
-    #[error(
-        "the local metric at row {} must be a positive definite matrix of side {side}", row + 1
-    )]
-    LocalMetric { row: usize, side: usize },
 }

@@ -82,7 +82,7 @@ impl<'a> Dual<'a> {
     pub(crate) fn evaluate(&self, linear: &Linear, multiplier: Option<f64>) -> Result<(f64, f64)> {
         linear.check(Targets::score_count(self.targets.classes.len()))?;
         let Some(norm) = self.ball.norm() else {
-            return varying::evaluate(self, linear, multiplier);
+            return varying::Opponent::new(self, linear)?.evaluate(self, multiplier);
         };
         let scores = linear.scores(self.sample.x())?;
         if self.targets.is_multinomial() {

@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::structured::Structured;
-use super::{Certificate, Dual, Linear, conic, varying};
+use super::varying::Varying;
+use super::{Certificate, Dual, Linear, conic};
 use crate::error::{ProblemError, Result};
 use crate::learn::Progress;
 
@@ -88,6 +89,7 @@ pub(crate) struct Path<'a> {
     settings: Settings,
     /// Absent if the cost is not a norm.
     structured: Option<Structured>,
+    varying: Varying,
     /// Where the next solve starts.
     pub start: Option<Solution>,
 }
@@ -98,7 +100,7 @@ impl<'a> Path<'a> {
             return Err(ProblemError::Tolerance(settings.tolerance).into());
         }
         let structured = dual.ball.norm().map(|norm| Structured::new(&dual, norm)).transpose()?;
-        Ok(Self { dual, settings, structured, start: None })
+        Ok(Self { dual, settings, structured, varying: Varying::default(), start: None })
     }
 
     /// A radius from which on the best model ignores the features, if labels cannot flip. For
@@ -106,7 +108,7 @@ impl<'a> Path<'a> {
     pub fn top_radius(&self) -> Result<f64> {
         match &self.structured {
             Some(structured) => Ok(structured.top_radius()),
-            None => varying::top_radius(&self.dual),
+            None => self.varying.top_radius(&self.dual),
         }
     }
 
@@ -116,7 +118,7 @@ impl<'a> Path<'a> {
         let (dual, settings) = (&self.dual, &self.settings);
         let mut solve_from = |start: Option<&Solution>| match &mut self.structured {
             Some(structured) => structured.solve(dual, settings, start),
-            None => varying::solve(dual, settings, start),
+            None => self.varying.solve(dual, settings, start),
         };
         let solution = match settings.solver {
             Solver::Auto => solve_from(self.start.as_ref())?,

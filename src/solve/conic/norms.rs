@@ -5,7 +5,7 @@ use nalgebra::DMatrix;
 use super::affine::Affine;
 use super::builder::{Builder, Cone};
 use crate::cost::{Factor, LocalMetric, Norm};
-use crate::error::{AdversaryError, Result};
+use crate::error::{Result, VaryingError};
 use crate::linalg::Matrix;
 
 /// The dual norm of `w` is at most `top`.
@@ -89,7 +89,7 @@ pub(super) fn local_slope(
         .then(|| DMatrix::from_fn(side, side, |j, k| matrix[[j, k]]).cholesky())
         .flatten()
         .and_then(|factor| factor.l().solve_lower_triangular(&DMatrix::identity(side, side)))
-        .ok_or(AdversaryError::LocalMetric { row, side })?;
+        .ok_or(VaryingError::Matrix { row, side })?;
     let line = |j: usize| Affine::combination((0..=j).map(|k| inverse_root[(j, k)]).zip(w));
     Ok((0..side).map(line).collect())
 }

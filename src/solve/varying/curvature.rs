@@ -1,21 +1,35 @@
 //! The matrix algebra that both solvers share.
 
-use faer::linalg::solvers::DenseSolveCore;
-use faer::{MatRef, Side};
+use faer::linalg::solvers::{DenseSolveCore, Llt, Solve};
+use faer::{MatMut, MatRef, Side};
 use ndarray::{Array2, s};
 
 use super::table::Table;
 use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::{Cholesky, Matrix};
 
-/// The inverse of a symmetric matrix, row after row, unless rounding cannot tell the matrix from
-/// one that is not positive definite.
-pub(super) fn inverse(entries: &[f64], side: usize) -> Option<Vec<f64>> {
-    let inverse =
-        MatRef::from_column_major_slice(entries, side, side).llt(Side::Lower).ok()?.inverse();
-    let inflation = |j: usize| inverse[(j, j)] * entries[j * side + j];
-    let columns = || (0..side).map(|j| inverse.col_as_slice(j)).collect::<Vec<_>>().concat();
-    (0..side).all(|j| inflation(j) < 1e12).then(columns)
+/// A factored symmetric matrix that is positive definite by more than rounding.
+pub(super) struct Definite(Llt<f64>);
+
+impl Definite {
+    pub fn new(entries: &[f64], side: usize) -> Option<Self> {
+        let factor = MatRef::from_column_major_slice(entries, side, side).llt(Side::Lower).ok()?;
+        let is_clear = |j: usize| factor.L()[(j, j)].powi(2) > 1e-12 * entries[j * side + j];
+        (0..side).all(is_clear).then_some(Self(factor))
+    }
+
+    /// The inverse, row after row.
+    pub fn inverse(&self) -> Vec<f64> {
+        let inverse = self.0.inverse();
+        (0..inverse.ncols()).map(|j| inverse.col_as_slice(j)).collect::<Vec<_>>().concat()
+    }
+
+    /// The inverse times `v`.
+    pub fn solve(&self, v: &[f64]) -> Vec<f64> {
+        let mut solved = v.to_vec();
+        self.0.solve_in_place(MatMut::from_column_major_slice_mut(&mut solved, v.len(), 1));
+        solved
+    }
 }
 
 /// The product of a square matrix, row after row, and `v`.

@@ -13,7 +13,9 @@ fn the_identity_map_and_a_written_cost_match_the_separable_references() {
     let unit = Mahalanobis::from_diagonal(&[1.0; 30]).unwrap();
     let costs: [Arc<dyn TransportCost>; 2] =
         [Arc::new(Embedded::new(IdentityMap, unit, 30).unwrap()), Arc::new(SQUARE)];
-    for (cost, (radius, reference)) in costs.iter().flat_map(|cost| SEPARABLE.map(|case| (cost, case))) {
+    for (cost, (radius, reference)) in
+        costs.iter().flat_map(|cost| SEPARABLE.map(|case| (cost, case)))
+    {
         let model = estimator(cost, MODELS[0], radius).fit(&x, &y).unwrap();
         assert_abs_diff_eq!(model.worst_case_loss(), reference, epsilon = 1e-7);
         assert_eq!(model.certificate(), None);
@@ -75,7 +77,8 @@ fn the_inner_supremum_matches_a_grid_search() {
         let searched = 0.5 * (supremum(0) + supremum(1)) + 0.01 * multiplier;
         let costs: [Arc<dyn TransportCost>; 2] = [Arc::new(cost.clone()), Arc::new(Opaque(cost))];
         for cost in &costs {
-            let dual = estimator(cost, (loss, None), 0.1).dual(Sample::new(&x, &y).unwrap()).unwrap();
+            let dual =
+                estimator(cost, (loss, None), 0.1).dual(Sample::new(&x, &y).unwrap()).unwrap();
             let climbed = dual.value(&Linear::single(w.clone(), -0.3), multiplier).unwrap();
             assert!((climbed - searched).abs() < 1e-6, "case {case}: {climbed} and {searched}");
         }
@@ -88,7 +91,8 @@ fn the_papers_cost_fits_heavy_tails_along_the_whole_path() {
         let (x, y) = standardised(name);
         let picks: Vec<usize> = (0..rows).map(|k| k * stride % x.nrows()).collect();
         let (x, y) = (x.select(Axis(0), &picks), y.select(Axis(0), &picks));
-        let (sample, estimator) = (Sample::new(&x, &y).unwrap(), Estimator::logistic(learned(&x, &y)));
+        let (sample, estimator) =
+            (Sample::new(&x, &y).unwrap(), Estimator::logistic(learned(&x, &y)));
         let mut path = estimator.path(&sample).unwrap();
         let top = path.top_radius().unwrap();
         let models = [1.0, 0.3, 0.03, 1e-3].map(|share| path.fit(share * top).unwrap());
@@ -102,11 +106,15 @@ fn the_papers_cost_fits_heavy_tails_along_the_whole_path() {
 fn no_nearby_model_has_a_lower_worst_case() {
     let (x, y) = noisy(5, 16, 2, 0.4);
     let estimator = Estimator::logistic(learned(&x, &y)).radius(0.4);
-    let (model, dual) = (estimator.fit(&x, &y).unwrap(), estimator.dual(Sample::new(&x, &y).unwrap()).unwrap());
+    let (model, dual) =
+        (estimator.fit(&x, &y).unwrap(), estimator.dual(Sample::new(&x, &y).unwrap()).unwrap());
     let (best, optimum) = (&model.solution().linear, model.worst_case_loss());
     assert_abs_diff_eq!(dual.worst_case_loss(best).unwrap(), optimum, epsilon = 1e-7);
     for step in (0.02 * gaussian(&mut rng(6), 6, 3)).rows() {
-        let nearby = Linear::single(&best.coefficients.row(0) + &step.slice(s![..2]), best.intercepts[0] + step[2]);
+        let nearby = Linear::single(
+            &best.coefficients.row(0) + &step.slice(s![..2]),
+            best.intercepts[0] + step[2],
+        );
         assert!(dual.worst_case_loss(&nearby).unwrap() > optimum);
     }
 }
@@ -115,7 +123,10 @@ fn no_nearby_model_has_a_lower_worst_case() {
 fn costs_that_are_flat_at_first_or_have_walls_are_solved() {
     let (x, y) = noisy(7, 16, 2, 0.6);
     let quartic = Stepwise(|step| step.powi(4), |step| 4.0 * step.powi(3));
-    let walled = Stepwise(|step| -(1.0 - step * step).max(0.0).ln(), |step| 2.0 * step / (1.0 - step * step));
+    let walled = Stepwise(
+        |step| -(1.0 - step * step).max(0.0).ln(),
+        |step| 2.0 * step / (1.0 - step * step),
+    );
     let fit = |cost| Estimator::logistic(cost).radius(0.2).fit(&x, &y).unwrap().worst_case_loss();
     // Short moves are cheaper under the first than under the square, and all are dearer under the last.
     assert!(fit(quartic) > fit(SQUARE) && fit(SQUARE) > fit(walled));

@@ -19,7 +19,12 @@ fn the_identity_matches_the_separable_references() {
 #[test]
 fn a_constant_matrix_is_the_mahalanobis_cost() {
     for (x, y) in [noisy(1, 40, 4, 0.8), noisy(2, 25, 3, 0.0), noisy(3, 8, 12, 0.5)] {
-        assert_same_optima([Arc::new(Local(constant)), Arc::new(mahalanobis(x.ncols()))], &x, &y, 1e-7);
+        assert_same_optima(
+            [Arc::new(Local(constant)), Arc::new(mahalanobis(x.ncols()))],
+            &x,
+            &y,
+            1e-7,
+        );
     }
 }
 
@@ -30,7 +35,8 @@ fn the_certificate_brackets_the_optimum_that_the_general_solver_finds() {
         let cost = learned(&x, &y).linearised().unwrap();
         let costs: [Arc<dyn TransportCost>; 2] = [Arc::new(cost.clone()), Arc::new(Opaque(cost))];
         for (model, radius) in MODELS.into_iter().flat_map(|model| [(model, 0.003), (model, 0.3)]) {
-            let [exact, searched] = costs.each_ref().map(|cost| estimator(cost, model, radius).fit(&x, &y).unwrap());
+            let [exact, searched] =
+                costs.each_ref().map(|cost| estimator(cost, model, radius).fit(&x, &y).unwrap());
             let (proof, optimum) = (exact.certificate().unwrap(), searched.worst_case_loss());
             assert!(proof.gap <= 1e-8 && proof.lower <= optimum + 1e-9, "{model:?}: {proof:?}");
             assert_abs_diff_eq!(proof.upper, optimum, epsilon = 1e-7);
@@ -73,10 +79,17 @@ fn weights_count_as_copies_under_either_solver() {
     let weights: Array1<f64> = (0..20).map(|row| f64::from(row % 3)).collect();
     let copies: Vec<usize> = (0..20).flat_map(|row| vec![row; row % 3]).collect();
     let cost = learned(&x, &y);
-    for estimator in [Estimator::logistic(cost.clone().linearised().unwrap()), Estimator::logistic(cost)] {
-        let weighted = estimator.learn(&Sample::new(&x, &y).unwrap().weighted(&weights).unwrap(), None);
+    for estimator in
+        [Estimator::logistic(cost.clone().linearised().unwrap()), Estimator::logistic(cost)]
+    {
+        let weighted =
+            estimator.learn(&Sample::new(&x, &y).unwrap().weighted(&weights).unwrap(), None);
         let copied = estimator.fit(x.select(Axis(0), &copies), &y.select(Axis(0), &copies));
-        assert_abs_diff_eq!(weighted.unwrap().worst_case_loss(), copied.unwrap().worst_case_loss(), epsilon = 2e-8);
+        assert_abs_diff_eq!(
+            weighted.unwrap().worst_case_loss(),
+            copied.unwrap().worst_case_loss(),
+            epsilon = 2e-8
+        );
     }
 }
 
@@ -85,7 +98,9 @@ fn units_and_origin_do_not_matter_under_either_solver() {
     let (x, y) = noisy(9, 30, 3, 0.6);
     let costs: [Arc<dyn TransportCost>; 2] = [Arc::new(Local(constant)), Arc::new(SQUARE)];
     for cost in &costs {
-        let fit = |x: Array2<f64>, radius| estimator(cost, MODELS[0], radius).fit(x, &y).unwrap().worst_case_loss();
+        let fit = |x: Array2<f64>, radius| {
+            estimator(cost, MODELS[0], radius).fit(x, &y).unwrap().worst_case_loss()
+        };
         for changed in [fit(&x * 1e-8, 1e-9), fit(&x * 1e8, 1e7), fit(&x + 1e6, 0.1)] {
             assert_abs_diff_eq!(changed, fit(x.clone(), 0.1), epsilon = 1e-7);
         }

@@ -17,7 +17,8 @@ use wdro::{Estimator, Loss};
 use crate::support::{gaussian, rng, standardised};
 
 /// The order-2 optima on the first 60 rows of the breast-cancer table, which are separable.
-const SEPARABLE: [(f64, f64); 3] = [(0.02, 0.004739964572), (0.05, 0.02112370793), (0.3, 0.1345532722)];
+const SEPARABLE: [(f64, f64); 3] =
+    [(0.02, 0.004739964572), (0.05, 0.02112370793), (0.3, 0.1345532722)];
 
 /// Each loss, with and without flips.
 const MODELS: [(Loss, Option<f64>); 5] = [
@@ -92,7 +93,8 @@ fn head(name: &str, rows: usize) -> (Array2<f64>, Array1<f64>) {
 /// Gaussian rows with labels 0 and 1 that a line predicts, but for `noise`.
 fn noisy(seed: u64, rows: usize, columns: usize, noise: f64) -> (Array2<f64>, Array1<f64>) {
     let x = gaussian(&mut rng(seed), rows, columns + 1);
-    let y = x.rows().into_iter().map(|row| f64::from(row[0] + noise * row[columns] > 0.2)).collect();
+    let y =
+        x.rows().into_iter().map(|row| f64::from(row[0] + noise * row[columns] > 0.2)).collect();
     (x.slice(s![.., ..columns]).to_owned(), y)
 }
 
@@ -111,18 +113,34 @@ fn mahalanobis(width: usize) -> Mahalanobis {
     Mahalanobis::new(&constant(&vec![0.0; width])).unwrap()
 }
 
-fn estimator(cost: &Arc<dyn TransportCost>, (loss, flip_cost): (Loss, Option<f64>), radius: f64) -> Estimator {
+fn estimator(
+    cost: &Arc<dyn TransportCost>,
+    (loss, flip_cost): (Loss, Option<f64>),
+    radius: f64,
+) -> Estimator {
     Estimator::with_shared_cost(loss, cost.clone()).flip_cost(flip_cost).radius(radius)
 }
 
 /// Checks that two costs give every model the same optimum, with and without an intercept.
-fn assert_same_optima(costs: [Arc<dyn TransportCost>; 2], x: &Array2<f64>, y: &Array1<f64>, tolerance: f64) {
+fn assert_same_optima(
+    costs: [Arc<dyn TransportCost>; 2],
+    x: &Array2<f64>,
+    y: &Array1<f64>,
+    tolerance: f64,
+) {
     for model in MODELS {
         for (radius, intercept) in [(0.01, true), (0.15, false), (0.4, true), (5.0, true)] {
             let [ours, theirs] = costs.each_ref().map(|cost| {
-                estimator(cost, model, radius).intercept(intercept).fit(x, y).unwrap().worst_case_loss()
+                estimator(cost, model, radius)
+                    .intercept(intercept)
+                    .fit(x, y)
+                    .unwrap()
+                    .worst_case_loss()
             });
-            assert!((ours - theirs).abs() <= tolerance, "{model:?} at {radius}: {ours} and {theirs}");
+            assert!(
+                (ours - theirs).abs() <= tolerance,
+                "{model:?} at {radius}: {ours} and {theirs}"
+            );
         }
     }
 }

@@ -38,7 +38,10 @@ fn a_cost_that_is_no_cost_is_named() {
         |step: f64| -step * step,
         |step| 1.0 + step * step,
     ] {
-        assert!(matches!(fault(Stepwise(value, SQUARE.1), Loss::Logistic), VaryingError::Value { .. }));
+        assert!(matches!(
+            fault(Stepwise(value, SQUARE.1), Loss::Logistic),
+            VaryingError::Value { .. }
+        ));
     }
     let no_gradient = fault(Stepwise(SQUARE.0, |_| f64::NAN), Loss::Logistic);
     assert!(matches!(no_gradient, VaryingError::Gradient { row: 0 }));
@@ -49,10 +52,17 @@ fn a_cost_that_is_no_cost_is_named() {
 #[test]
 fn a_cost_that_is_too_weak_is_named() {
     let free = Stepwise(|_| 0.0, |_| 0.0);
-    let bounded = Stepwise(|step| 1.0 - (-step * step).exp(), |step| 2.0 * step * (-step * step).exp());
-    let logarithmic = Stepwise(|step| (step * step).ln_1p(), |step| 2.0 * step / (1.0 + step * step));
+    let bounded =
+        Stepwise(|step| 1.0 - (-step * step).exp(), |step| 2.0 * step * (-step * step).exp());
+    let logarithmic =
+        Stepwise(|step| (step * step).ln_1p(), |step| 2.0 * step / (1.0 + step * step));
     let linear = Stepwise(|step| step.hypot(1.0) - 1.0, |step| step / step.hypot(1.0));
-    let cases = [(free, Loss::Logistic), (bounded, Loss::Logistic), (logarithmic, Loss::Hinge), (linear, Loss::Squared)];
+    let cases = [
+        (free, Loss::Logistic),
+        (bounded, Loss::Logistic),
+        (logarithmic, Loss::Hinge),
+        (linear, Loss::Squared),
+    ];
     for (cost, loss) in cases {
         let fault = fault(cost, loss);
         assert!(matches!(fault, VaryingError::Unbounded { .. }), "{loss}: {fault}");

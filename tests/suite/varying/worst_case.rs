@@ -13,15 +13,21 @@ fn the_worst_rows_lie_in_the_ball_and_attain_the_value() {
         for (cost, kind) in costs.iter().flat_map(|cost| MODELS.map(|kind| (cost, kind))) {
             let model = estimator(cost, kind, 0.15).fit(&x, &y).unwrap();
             let adversary = Adversary::new(&model, &sample).unwrap();
-            assert_relative_eq!(adversary.worst_loss(0.15).unwrap(), model.worst_case_loss(), epsilon = 1e-7);
+            assert_relative_eq!(
+                adversary.worst_loss(0.15).unwrap(),
+                model.worst_case_loss(),
+                epsilon = 1e-7
+            );
 
             let worst = adversary.worst_case(0.3).unwrap();
             let (mut spent, mut masses) = (0.0, Array1::<f64>::zeros(x.nrows()));
             for (index, row) in worst.rows().iter().enumerate() {
-                let moved = cost.squared_distance(&x.row(row.source).to_vec(), &worst.features(index));
+                let moved =
+                    cost.squared_distance(&x.row(row.source).to_vec(), &worst.features(index));
                 assert_relative_eq!(row.length, moved.sqrt(), epsilon = 1e-9);
                 assert_eq!(row.flipped, row.target != y[row.source]);
-                spent += row.weight * (moved + if row.flipped { kind.1.unwrap().powi(2) } else { 0.0 });
+                spent +=
+                    row.weight * (moved + if row.flipped { kind.1.unwrap().powi(2) } else { 0.0 });
                 masses[row.source] += row.weight * x.nrows() as f64;
             }
             assert!(spent <= 0.09 * (1.0 + 1e-9), "{kind:?} spends {spent}");

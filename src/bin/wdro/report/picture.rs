@@ -30,7 +30,7 @@ pub fn plane<'a>(subject: &Subject<'a>) -> Result<Plane<'a>> {
 
 fn worst_case<'a>(subject: &Subject<'a>, radius: f64) -> Result<Option<WorstCase<'a>>> {
     match subject.adversary.worst_case(radius) {
-        Err(Error::Adversary(AdversaryError::RowsNotOffered | AdversaryError::Unbounded)) => {
+        Err(Error::Adversary(AdversaryError::Unbounded)) => {
             Ok(None)
         }
         worst => worst.map(Some),

@@ -16,7 +16,7 @@ use super::peaks::{Destination, reward};
 use super::terrain::Terrain;
 use crate::linalg::parallel;
 use crate::linalg::vector::{add_scaled, dot, scale};
-use crate::solve::varying::curvature::{Squares, add_perspective, inverse, product};
+use crate::solve::varying::curvature::{Definite, Squares, add_perspective, product};
 
 /// A destination with less than this share of the mean weight makes do with a diagonal Hessian.
 const SLIGHT: f64 = 0.02;
@@ -49,19 +49,20 @@ pub(super) fn drift(
             for to in row {
                 let ((row, at), weight) = (response(index, to), weight(index, to));
                 let exact = (weight >= SLIGHT * mean).then(|| terrain.hessian(&row, &to.point));
-                let mut uphill =
-                    match exact.and_then(|exact| inverse(&exact, width).zip(Some(exact))) {
-                        Some((inverse, exact)) => {
-                            to.stiffness = exact.into_iter().step_by(width + 1).collect();
-                            add_scaled(&mut sum, weight, &inverse);
-                            product(&inverse, weights)
-                        }
-                        None => {
-                            let diagonal = sum.iter_mut().step_by(width + 1).zip(&to.stiffness);
-                            diagonal.for_each(|(entry, k)| *entry += weight / k);
-                            weights.iter().zip(&to.stiffness).map(|(w, k)| w / k).collect()
-                        }
-                    };
+                let mut uphill = match exact
+                    .and_then(|exact| Some((Definite::new(&exact, width)?.inverse(), exact)))
+                {
+                    Some((inverse, exact)) => {
+                        to.stiffness = exact.into_iter().step_by(width + 1).collect();
+                        add_scaled(&mut sum, weight, &inverse);
+                        product(&inverse, weights)
+                    }
+                    None => {
+                        let diagonal = sum.iter_mut().step_by(width + 1).zip(&to.stiffness);
+                        diagonal.for_each(|(entry, k)| *entry += weight / k);
+                        weights.iter().zip(&to.stiffness).map(|(w, k)| w / k).collect()
+                    }
+                };
                 scale(&mut uphill, multiplier.recip());
                 let (reach, mut line) = (dot(&uphill, weights), table.line(&to.point));
                 let curvature = row.mass * to.share * at.curvature;

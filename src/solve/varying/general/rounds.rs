@@ -41,7 +41,15 @@ impl General<'_> {
             let proposal = master.solve(0.03 * fall.max(wanted), wanted);
             master.share_out(&mut centre.rows);
             fall = (proposal.fall + proposal.doubt).min(value);
-            if trace { eprintln!("{iterations} value {value:.10e} fall {fall:.1e} doubt {:.1e} lambda {:.3e} pieces {} damp {damping} drift {t1:?} master {:?}", proposal.doubt, centre.unknowns[table.width+1], centre.rows.iter().map(Vec::len).sum::<usize>(), t0.elapsed()-t1); } // TRACE
+            if trace {
+                eprintln!(
+                    "{iterations} value {value:.10e} fall {fall:.1e} doubt {:.1e} lambda {:.3e} pieces {} damp {damping} drift {t1:?} master {:?}",
+                    proposal.doubt,
+                    centre.unknowns[table.width + 1],
+                    centre.rows.iter().map(Vec::len).sum::<usize>(),
+                    t0.elapsed() - t1
+                );
+            } // TRACE
             let t0 = std::time::Instant::now(); // TRACE
             let tolerance = (1e-4 * fall * (fall / value).sqrt()).max(0.003 * wanted);
 
@@ -50,7 +58,9 @@ impl General<'_> {
                 let peaks = self.search(&centre.unknowns, &centre.rows, tolerance, Scope::Wide)?;
                 centre.move_to(centre.unknowns.clone(), peaks);
                 let rise = centre.value() - value;
-                if trace { eprintln!("   confirm {rise:.1e} {:?}", t0.elapsed()); } // TRACE
+                if trace {
+                    eprintln!("   confirm {rise:.1e} {:?}", t0.elapsed());
+                } // TRACE
                 (value, widen_below, confirmed) = (value + rise, 0.0, settled);
                 // The first round's drift rests on guessed shares.
                 if rise > 0.1 * fall.max(wanted) || iterations == 1 {
@@ -60,8 +70,15 @@ impl General<'_> {
             }
             if settled {
                 self.check_settled(&centre.rows, 100.0 * wanted)?;
-                let (linear, multiplier) = (table.linear(&centre.unknowns), centre.unknowns[table.width + 1]);
-                return Ok(Solution { linear, multiplier, objective: value, certificate: None, iterations });
+                let (linear, multiplier) =
+                    (table.linear(&centre.unknowns), centre.unknowns[table.width + 1]);
+                return Ok(Solution {
+                    linear,
+                    multiplier,
+                    objective: value,
+                    certificate: None,
+                    iterations,
+                });
             }
 
             let trial = match self.trial(proposal.unknowns, &centre.rows, tolerance) {
@@ -73,7 +90,14 @@ impl General<'_> {
             };
             let enough = value - DELIVERED * proposal.fall.max(0.0);
             let mended = if trial.value > enough { self.reprice(&trial, tolerance)? } else { None };
-            if trace { eprintln!("   ratio {:.2} {:.2?} {:?}", (value - trial.value)/proposal.fall, mended.as_ref().map(|t| (value - t.value)/proposal.fall), t0.elapsed()); } // TRACE
+            if trace {
+                eprintln!(
+                    "   ratio {:.2} {:.2?} {:?}",
+                    (value - trial.value) / proposal.fall,
+                    mended.as_ref().map(|t| (value - t.value) / proposal.fall),
+                    t0.elapsed()
+                );
+            } // TRACE
             if mended.as_ref().unwrap_or(&trial).value <= enough {
                 let Trial { unknowns, peaks, .. } = mended.unwrap_or(trial);
                 centre.move_to(unknowns, peaks);
@@ -88,7 +112,12 @@ impl General<'_> {
         Err(escape.unwrap_or(VaryingError::Unconverged { fall, wanted }.into()))
     }
 
-    fn trial(&self, unknowns: Vec<f64>, known: &[Vec<Destination>], tolerance: f64) -> Result<Trial> {
+    fn trial(
+        &self,
+        unknowns: Vec<f64>,
+        known: &[Vec<Destination>],
+        tolerance: f64,
+    ) -> Result<Trial> {
         let peaks = self.search(&unknowns, known, tolerance, Scope::Known)?;
         Ok(Trial { value: self.value(&unknowns, &peaks), unknowns, peaks })
     }
@@ -122,7 +151,8 @@ impl General<'_> {
         let multiplier = unknowns[table.width + 1];
         let line = |(index, peaks): (usize, &Vec<Destination>)| {
             let search = self.row_search(index, &trial.unknowns, 0.0);
-            let line = |to: &Destination| (search.height(to), to.cost, table.flip_price(to.flipped));
+            let line =
+                |to: &Destination| (search.height(to), to.cost, table.flip_price(to.flipped));
             peaks.iter().map(line).collect::<Vec<_>>()
         };
         let rows: Vec<_> = trial.peaks.iter().enumerate().map(line).collect();
@@ -133,8 +163,10 @@ impl General<'_> {
                 (height - multiplier * charge, cost / (factor * factor) + flip)
             };
             let higher = |a: (f64, f64), b: (f64, f64)| if b.0 > a.0 { b } else { a };
-            let spent = rows.iter().map(|peaks| peaks.iter().map(respond).fold((0.0, 0.0), higher).1);
-            spent.zip(&table.rows).map(|(spent, row)| row.mass * spent).sum::<f64>() > table.dual.ball.budget()
+            let spent =
+                rows.iter().map(|peaks| peaks.iter().map(respond).fold((0.0, 0.0), higher).1);
+            spent.zip(&table.rows).map(|(spent, row)| row.mass * spent).sum::<f64>()
+                > table.dual.ball.budget()
         };
         if !overspends(1.0) {
             return Ok(None);
@@ -145,6 +177,7 @@ impl General<'_> {
             *(if overspends(1.0 + middle) { &mut low } else { &mut high }) = middle;
         }
         unknowns[table.width + 1] *= 1.0 + 1.05 * high;
-        Ok(Some(self.trial(unknowns, &trial.peaks, tolerance)?).filter(|mended| mended.value < trial.value))
+        Ok(Some(self.trial(unknowns, &trial.peaks, tolerance)?)
+            .filter(|mended| mended.value < trial.value))
     }
 }

@@ -3,7 +3,7 @@
 use crate::cost::{Factor, FeatureMap, Structure, TransportCost};
 use crate::error::{Result, VaryingError};
 use crate::linalg::vector::{add_scaled, dot, scale};
-use crate::solve::varying::curvature::inverse;
+use crate::solve::varying::curvature::Definite;
 use crate::solve::varying::table::{Row, Table};
 
 /// The step of a finite difference, as a share of the feature's spread.
@@ -136,7 +136,7 @@ impl<'a> Terrain<'a> {
         let staying = self.slope(row, home, &mut vec![0.0; width])?;
         if let Some(embedding) = &self.embedding {
             let metric = embedding.metric(home);
-            inverse(&metric, width).ok_or(VaryingError::Singular { row: row.source })?;
+            Definite::new(&metric, width).ok_or(VaryingError::Singular { row: row.source })?;
             return Ok(metric.into_iter().step_by(width + 1).collect());
         }
         let (mut point, mut stiffness) = (home.to_vec(), Vec::with_capacity(width));

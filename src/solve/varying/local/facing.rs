@@ -1,5 +1,6 @@
 //! Each row's best move against a fixed model under a local metric, in closed form.
 
+use crate::adversary::distance;
 use crate::error::{Result, VaryingError};
 use crate::linalg::vector::{add_scaled, dot};
 use crate::solve::varying::budget::{self, Move, Responder, WorstMoves};
@@ -9,12 +10,12 @@ pub(in crate::solve::varying) struct Facing<'a> {
     table: &'a Table<'a>,
     deficits: Vec<f64>,
     /// Aᵢ⁻¹w and wᵀAᵢ⁻¹w.
-    uphills: Vec<Vec<f64>>,
+    uphills: &'a [Vec<f64>],
     squared_slopes: Vec<f64>,
 }
 
 impl<'a> Facing<'a> {
-    pub fn new(table: &'a Table<'a>, unknowns: &[f64], uphills: Vec<Vec<f64>>) -> Self {
+    pub fn new(table: &'a Table<'a>, unknowns: &[f64], uphills: &'a [Vec<f64>]) -> Self {
         let deficits = table.rows.iter().map(|row| table.deficit(row, table.home(row), unknowns));
         let squared_slopes = uphills.iter().map(|uphill| dot(uphill, unknowns)).collect();
         Self { table, deficits: deficits.collect(), uphills, squared_slopes }
@@ -24,6 +25,12 @@ impl<'a> Facing<'a> {
     pub fn least_multiplier(&self) -> f64 {
         let steepest = self.squared_slopes.iter().copied().fold(0.0, f64::max);
         steepest / (4.0 * self.table.dual.loss.shape().tau_limit)
+    }
+
+    /// How far each row is from a score of zero.
+    pub fn distances(&self) -> Vec<f64> {
+        let rows = self.deficits.iter().zip(&self.squared_slopes);
+        rows.map(|(&deficit, square)| distance(deficit, square.sqrt())).collect()
     }
 
     pub fn worst_moves(mut self) -> Result<WorstMoves<Vec<f64>>> {

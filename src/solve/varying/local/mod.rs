@@ -9,9 +9,11 @@ mod facing;
 mod objective;
 mod term;
 
-use self::facing::Facing;
+use std::sync::OnceLock;
+
+pub(super) use self::facing::Facing;
 use self::objective::LocalObjective;
-use super::curvature::{inverse, product};
+use super::curvature::{Definite, product};
 use super::table::{Table, check_size};
 use super::{budget, solve_unmoved, start};
 use crate::cost::LocalMetric;
@@ -28,32 +30,49 @@ const MAX_ENTRIES: usize = 200_000_000;
 pub(super) struct Local<'a> {
     table: &'a Table<'a>,
     /// Aᵢ⁻¹ for each row.
-    inverses: Vec<Vec<f64>>,
+    inverses: &'a [Vec<f64>],
+}
+
+/// The matrix of one row, checked and factored.
+fn matrix_at(table: &Table, metric: &dyn LocalMetric, index: usize) -> Result<Definite> {
+    let (row, side) = (table.rows[index].source, table.width);
+    let matrix = metric.matrix(table.home(&table.rows[index]));
+    let matrix = matrix.as_standard_layout();
+    let is_symmetric = |entries: &&[f64]| {
+        let at = |i: usize, j: usize| entries[i * side + j];
+        let mirrored = |i, j| (at(i, j) - at(j, i)).powi(2) <= 1e-20 * (at(i, i) * at(j, j)).abs();
+        (0..side).all(|i| (0..=i).all(|j| mirrored(i, j)))
+    };
+    let entries = matrix.as_slice().filter(|_| matrix.dim() == (side, side)).filter(is_symmetric);
+    let entries = entries.ok_or(VaryingError::Matrix { row, side })?;
+    Ok(Definite::new(entries, side).ok_or(VaryingError::Singular { row })?)
+}
+
+/// Aᵢ⁻¹w for each row: the way in which its score rises most cheaply. No matrix is kept.
+pub(super) fn uphills(
+    table: &Table,
+    metric: &dyn LocalMetric,
+    unknowns: &[f64],
+) -> Result<Vec<Vec<f64>>> {
+    let weights = &unknowns[..table.width];
+    table.each_row(table.width.pow(3), |index| Ok(matrix_at(table, metric, index)?.solve(weights)))
 }
 
 impl<'a> Local<'a> {
-    pub fn new(table: &'a Table<'a>, metric: &dyn LocalMetric) -> Result<Self> {
-        let side = table.width;
+    /// Inverts the rows' matrices, unless `kept` holds them already.
+    pub fn new(
+        table: &'a Table<'a>,
+        metric: &dyn LocalMetric,
+        kept: &'a OnceLock<Vec<Vec<f64>>>,
+    ) -> Result<Self> {
+        if let Some(inverses) = kept.get() {
+            return Ok(Self { table, inverses });
+        }
         let what = "rows times squared features under a local metric";
-        check_size(what, table.rows.len() * side * side, MAX_ENTRIES)?;
-        let inverses = table.each_row(side.pow(3), |index| {
-            let row = table.rows[index].source;
-            let matrix = metric.matrix(table.home(&table.rows[index]));
-            let mirrored = |((i, j), entry): ((usize, usize), &f64)| {
-                (entry - matrix[[j, i]]).powi(2) <= 1e-20 * (matrix[[i, i]] * matrix[[j, j]]).abs()
-            };
-            if matrix.dim() != (side, side) || !matrix.indexed_iter().all(mirrored) {
-                return Err(VaryingError::Matrix { row, side }.into());
-            }
-            let entries: Vec<f64> = matrix.into_iter().collect();
-            Ok(inverse(&entries, side).ok_or(VaryingError::Singular { row })?)
-        })?;
-        Ok(Self { table, inverses })
-    }
-
-    /// The adversary of the model in `unknowns`.
-    pub fn facing(&self, unknowns: &[f64]) -> Facing<'a> {
-        Facing::new(self.table, unknowns, self.uphills(unknowns))
+        check_size(what, table.rows.len() * table.width.pow(2), MAX_ENTRIES)?;
+        let invert = |index| Ok(matrix_at(table, metric, index)?.inverse());
+        let inverses = table.each_row(table.width.pow(3), invert)?;
+        Ok(Self { table, inverses: kept.get_or_init(|| inverses) })
     }
 
     /// For the smooth losses, the least radius at which the null model is the best.
@@ -88,7 +107,8 @@ impl<'a> Local<'a> {
         let mean = self.weighted_sum(&table.rows.iter().map(|row| row.mass).collect::<Vec<_>>());
         let ease: Vec<f64> = mean.into_iter().step_by(table.width + 1).collect();
         let descend = |mut unknowns: Vec<f64>| {
-            let mut facing = self.facing(&unknowns);
+            let uphills = self.uphills(&unknowns);
+            let mut facing = Facing::new(table, &unknowns, &uphills);
             let best = budget::evaluate(table, &mut facing, None)?.1;
             let multiplier = &mut unknowns[table.width + 1];
             *multiplier = best.max(1e-3 * *multiplier).max(1.1 * facing.least_multiplier());
@@ -106,7 +126,7 @@ impl<'a> Local<'a> {
         })
     }
 
-    /// Aᵢ⁻¹w for each row: the way in which its score rises most cheaply.
+    /// [`uphills`], from the inverses.
     fn uphills(&self, unknowns: &[f64]) -> Vec<Vec<f64>> {
         let weights = &unknowns[..self.table.width];
         let parts = self.table.in_parts(weights.len().pow(2), |part| {
@@ -130,8 +150,8 @@ impl<'a> Local<'a> {
         if dot(g, g) == 0.0 {
             return 0.0;
         }
-        let metric = inverse(&self.weighted_sum(weights), g.len());
-        metric.map_or(f64::MAX, |metric| dot(&product(&metric, g), g).max(0.0))
+        let metric = Definite::new(&self.weighted_sum(weights), g.len());
+        metric.map_or(f64::MAX, |metric| dot(&metric.solve(g), g).max(0.0))
     }
 
     /// An atom for every row of the sample, from the mass and slope of each that has weight.
