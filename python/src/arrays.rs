@@ -1,5 +1,7 @@
 //! NumPy's arrays as the crate's rows, without a copy if they are in C order.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -27,6 +29,15 @@ impl Rows<'_> {
             }
         })
     }
+
+    fn owned(&self) -> Outcome<Matrix<'static>> {
+        Ok(match self {
+            Self::Dense(array) => array.as_array().to_owned().into(),
+            Self::Sparse(width, starts, columns, values) => {
+                Matrix::sparse(*width, copy(starts)?, copy(columns)?, copy(values)?)?
+            }
+        })
+    }
 }
 
 /// Features, targets, and any weights.
@@ -40,16 +51,20 @@ impl Labelled<'_> {
         Ok(Sample::from_parts(x.matrix()?, slice(y)?.into(), weights.map(Into::into))?)
     }
 
-    /// A dense copy that outlives the arrays.
+    /// A copy that outlives the arrays.
     pub fn owned(&self) -> Outcome<Sample<'static>> {
-        let sample = self.sample()?;
-        let (x, weights) = (sample.x().to_dense().into_owned(), sample.weights().map(Vec::from));
-        Ok(Sample::from_parts(x.into(), sample.y().to_vec().into(), weights.map(Into::into))?)
+        let Self(x, y, weights) = self;
+        let weights = weights.as_ref().map(copy).transpose()?;
+        Ok(Sample::from_parts(x.owned()?, copy(y)?, weights)?)
     }
 }
 
 pub fn slice<'a, T: numpy::Element>(array: &'a PyReadonlyArray1<T>) -> PyResult<&'a [T]> {
     Ok(array.as_slice()?)
+}
+
+fn copy<T: numpy::Element + Clone>(array: &PyReadonlyArray1<T>) -> PyResult<Cow<'static, [T]>> {
+    Ok(slice(array)?.to_vec().into())
 }
 
 /// The distinct numbers in `y`, rising, and the place of each of `y` among them.

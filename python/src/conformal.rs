@@ -283,7 +283,7 @@ impl Threshold {
     }
 }
 
-/// The regions of `x` by a method that refits, and the bounds on their coverage.
+/// The regions of `x` by a method that refits.
 #[pyfunction]
 pub fn refit<'py>(
     py: Python<'py>,
@@ -292,11 +292,11 @@ pub fn refit<'py>(
     method: &str,
     rows: Labelled,
     x: Rows,
-) -> Outcome<(Option<Bound<'py, PyAny>>, (f64, f64))> {
+) -> Outcome<Option<Bound<'py, PyAny>>> {
     let (recipe, how, method) =
         (options.recipe()?, set_options.set_recipe()?, method.parse::<Refit>()?);
     let (sample, x) = (rows.sample()?, x.matrix()?);
     let refit = || recipe.refit(method, &how, &sample, &x);
-    let (answer, guarantee) = threads::run_watched(py, threads::LONG, &recipe.progress, refit)?;
-    Ok((answer.regions.map(|found| regions(py, found)), (guarantee.lower, guarantee.upper)))
+    let (answer, _) = threads::run_watched(py, threads::LONG, &recipe.progress, refit)?;
+    Ok(answer.regions.map(|found| regions(py, found)))
 }

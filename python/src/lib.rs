@@ -4,6 +4,7 @@
 mod arrays;
 mod conformal;
 mod cost;
+mod experiment;
 mod fault;
 mod model;
 mod options;
@@ -21,6 +22,7 @@ mod _core {
         arrays::encode_numbers,
         conformal::{Calibrated, Calibration, Threshold, refit},
         cost::Cost,
+        experiment::{compare, reproduce},
         model::Model,
         options::defaults,
         stress::{stress, worst_case},

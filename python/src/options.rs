@@ -9,6 +9,7 @@ use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use wdro::cost::Mahalanobis;
+use wdro::experiment::Experiment;
 use wdro::metric::{Pair, Pairs};
 use wdro::pipeline::{CostChoice, RadiusChoice, Recipe, SetRecipe};
 use wdro::{Matrix, Solver};
@@ -37,7 +38,13 @@ impl<'py> Options<'py> {
         value.extract().map(Some).map_err(refusal)
     }
 
-    fn count<T: FromPyObjectOwned<'py>>(&self, name: &str) -> Outcome<Option<T>> {
+    pub fn words<T: FromStr<Err: Display>>(&self, name: &str) -> Outcome<Option<Vec<T>>> {
+        let words: Option<Vec<String>> = self.typed(name, "a list of names")?;
+        let parse = |word: &String| word.parse().map_err(Fault::value);
+        words.map(|words| words.iter().map(parse).collect()).transpose()
+    }
+
+    pub fn count<T: FromPyObjectOwned<'py>>(&self, name: &str) -> Outcome<Option<T>> {
         self.typed(name, "a whole number that is not negative")
     }
 
@@ -92,6 +99,17 @@ impl<'py> Options<'py> {
             shift: self.typed("shift", "a number")?,
             shift_order: self.word("shift_order")?,
             seed: self.count("random_state")?.unwrap_or(usual.seed),
+            ..usual
+        })
+    }
+
+    pub fn experiment(&self) -> Outcome<Experiment> {
+        let usual = Experiment::default();
+        Ok(Experiment {
+            methods: self.words("methods")?.unwrap_or(usual.methods),
+            repeats: self.count("repeats")?.unwrap_or(usual.repeats),
+            seed: self.count("random_state")?.unwrap_or(usual.seed),
+            scaling: self.word("scale")?.unwrap_or(usual.scaling),
             ..usual
         })
     }

@@ -11,6 +11,7 @@ from ._base import Certificate, CurvePoint
 from ._conformal import Conformal, Stratum, Threshold, refit_sets
 from ._core import Cost, __version__, get_num_threads, set_num_threads
 from ._estimators import DROClassifier, DRORegressor, load
+from ._experiment import compare, reproduce
 from ._metric import MetricLearner
 
 __all__ = [
@@ -26,9 +27,11 @@ __all__ = [
     "Threshold",
     "WorstCase",
     "__version__",
+    "compare",
     "get_num_threads",
     "load",
     "refit_sets",
+    "reproduce",
     "set_num_threads",
     "stress",
     "worst_case",

@@ -69,7 +69,7 @@ class Learner(BaseEstimator):  # type: ignore[misc]
         if (teachers := options.get("cost_rows")) is not None:
             if not isinstance(teachers, tuple | list) or len(teachers) != 2:
                 raise ValueError("cost_rows must be a pair (X, y)")
-            options["cost_rows"] = _input.cost_rows(teachers[0], self._encode(teachers[1])[1])
+            options["cost_rows"] = _input.unweighted(teachers[0], self._encode(teachers[1])[1])
         weights = _input.optional_numbers(sample_weight, "sample_weight")
         return options, (rows, targets, weights), classes
 

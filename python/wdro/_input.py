@@ -110,8 +110,8 @@ def options(parameters: Mapping[str, Any]) -> dict[str, Any]:
     return found
 
 
-def cost_rows(X: Features, y: Floats) -> Labelled:
-    """Other rows, which teach the cost."""
+def unweighted(X: Features, y: Floats) -> Labelled:
+    """Rows that no estimator keeps the width and names of, with their targets."""
     return _rows(check_array(X, **_AS_FLOATS)), y, None
 
 
