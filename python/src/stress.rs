@@ -4,8 +4,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use wdro::adversary::{Adversary, MovedRow};
-use wdro::error::AdversaryError;
-use wdro::{Error, Result, Sample};
+use wdro::{Result, Sample};
 
 use crate::arrays::Labelled;
 use crate::fault::Outcome;
@@ -42,10 +41,7 @@ pub fn stress(
 ) -> Outcome<Vec<(f64, f64, Option<Rates>)>> {
     ask(py, model, options, &rows.sample()?, |adversary| {
         let at = |radius| {
-            let rates = match adversary.error_rates(radius) {
-                Err(Error::Adversary(AdversaryError::ErrorRatesNotOffered)) => None,
-                rates => rates?,
-            };
+            let rates = adversary.error_rates(radius)?;
             let rates = rates.map(|all| (all.actual, all.worst, all.best, all.best_is_bound));
             Ok((adversary.mean_loss(), adversary.worst_loss(radius)?, rates))
         };

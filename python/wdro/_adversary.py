@@ -11,7 +11,7 @@ from ._input import Features, Floats, Labels
 
 
 class Stress(NamedTuple):
-    """A model's worst case at one radius. A regression and a quadratic cost have no error rates."""
+    """A model's worst case at one radius. A regression has no error rates."""
 
     radius: float
     loss: float

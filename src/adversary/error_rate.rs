@@ -42,11 +42,8 @@ pub(super) struct ErrorCurves {
 }
 
 impl ErrorCurves {
-    /// The curves of rows that stand so, unless the problem is a regression.
-    pub fn new(dual: &Dual, standing: impl Fn(usize) -> Standing) -> Option<Self> {
-        if !dual.loss.classifies() {
-            return None;
-        }
+    /// The curves of rows that stand so.
+    pub fn new(dual: &Dual, standing: impl Fn(usize) -> Standing) -> Self {
         let flip = dual.ball.flip_cost.unwrap_or(f64::INFINITY);
         let price = |distance: f64| dual.ball.order.power(distance.min(flip));
         let (mut right, mut wrong) = (Vec::new(), Vec::new());
@@ -56,20 +53,16 @@ impl ErrorCurves {
                 Standing::Wrong(distance) => wrong.push((price(distance), mass)),
             }
         }
-        Some(Self {
+        Self {
             actual: wrong.iter().fold(0.0, |total, row| total + row.1).min(1.0),
             spoil: Knapsack::new(right),
             mend: Knapsack::new(wrong),
             best_is_bound: dual.targets.is_multinomial(),
-        })
+        }
     }
 
     /// [`Self::new`] for a single score, given each row's distance from a score of zero.
-    pub fn of_margins(
-        dual: &Dual,
-        deficits: &[f64],
-        distance: impl Fn(usize) -> f64,
-    ) -> Option<Self> {
+    pub fn of_margins(dual: &Dual, deficits: &[f64], distance: impl Fn(usize) -> f64) -> Self {
         Self::new(dual, |row| {
             let (deficit, distance) = (deficits[row], distance(row));
             // A score of zero predicts the first class.

@@ -28,6 +28,8 @@ mod one_score;
 mod rows;
 mod search;
 
+use std::sync::OnceLock;
+
 pub use error_rate::ErrorRates;
 pub(crate) use error_rate::distance;
 pub use rows::{MovedRow, WorstCase};
@@ -51,8 +53,8 @@ pub struct Adversary<'a> {
     dual: Dual<'a>,
     mean_loss: f64,
     view: View,
-    /// Absent for a regression, and where no formula gives the distance to the boundary.
-    error_curves: Option<ErrorCurves>,
+    /// Made when they are first asked for.
+    error_curves: OnceLock<ErrorCurves>,
 }
 
 /// All that the adversary needs to know of the model.
@@ -61,7 +63,10 @@ enum View {
     OneScore(OneScore),
     ManyClasses(ManyClasses),
     /// The cost is not a norm, so the scores do not tell enough.
-    Varying(Opponent),
+    Varying {
+        opponent: Opponent,
+        deficits: Vec<f64>,
+    },
 }
 
 impl<'a> Adversary<'a> {
@@ -83,28 +88,20 @@ impl<'a> Adversary<'a> {
         let (targets, ball) = (&dual.targets, &dual.ball);
         let mean_loss = targets.mean_loss(dual.loss, scores.clone());
         let deficits = || targets.deficits(scores.row(0).to_vec());
-        let (view, error_curves) = match ball.norm() {
+        let view = match ball.norm() {
             Some(norm) if targets.is_multinomial() => {
-                let view = ManyClasses::new(norm, linear, scores);
-                let curves = ErrorCurves::new(&dual, |row| view.standing(targets, row));
-                (View::ManyClasses(view), curves)
+                View::ManyClasses(ManyClasses::new(norm, linear, scores))
             }
-            Some(norm) => {
-                let view = OneScore::new(norm, linear, deficits());
-                let distance = |row: usize| distance(view.deficits[row], view.slope);
-                let curves = ErrorCurves::of_margins(&dual, &view.deficits, distance);
-                (View::OneScore(view), curves)
-            }
-            None => {
-                let opponent = Opponent::new(&dual, linear)?;
-                let distances =
-                    if dual.loss.classifies() { opponent.distances(&dual)? } else { None };
-                let curves = distances
-                    .and_then(|all| ErrorCurves::of_margins(&dual, &deficits(), |row| all[row]));
-                (View::Varying(opponent), curves)
-            }
+            Some(norm) => View::OneScore(OneScore::new(norm, linear, deficits())),
+            None => View::Varying { opponent: Opponent::new(&dual, linear)?, deficits: deficits() },
         };
-        Ok(Self { x, dual, mean_loss, view, error_curves })
+        Ok(Self { x, dual, mean_loss, view, error_curves: OnceLock::new() })
+    }
+
+    /// Whether the answers come from a search, as they do unless the cost is a norm or a local
+    /// metric. A distribution in the ball then attains each, but a worse one may exist.
+    pub fn searches(&self) -> bool {
+        matches!(&self.view, View::Varying { opponent, .. } if opponent.searches())
     }
 
     /// The mean loss of the rows where they are.
@@ -119,7 +116,7 @@ impl<'a> Adversary<'a> {
             _ if ball.budget() == 0.0 => self.mean_loss,
             View::OneScore(view) => view.exposure(&self.dual, &ball).worst().0,
             View::ManyClasses(view) => self.mean_loss + radius * view.slope(&self.dual.targets),
-            View::Varying(opponent) => {
+            View::Varying { opponent, .. } => {
                 opponent.evaluate(&Dual { ball, ..self.dual.clone() }, None)?.0
             }
         })
@@ -128,10 +125,29 @@ impl<'a> Adversary<'a> {
     /// The range of the error rate within `radius`, by one binary search. A regression has none.
     pub fn error_rates(&self, radius: f64) -> Result<Option<ErrorRates>> {
         let budget = self.ball(radius)?.budget();
-        match &self.error_curves {
-            None if self.dual.loss.classifies() => Err(AdversaryError::ErrorRatesNotOffered.into()),
-            curves => Ok(curves.as_ref().map(|curves| curves.at(budget))),
+        if !self.dual.loss.classifies() {
+            return Ok(None);
         }
+        if self.error_curves.get().is_none() {
+            let _ = self.error_curves.set(self.error_curves()?);
+        }
+        Ok(self.error_curves.get().map(|curves| curves.at(budget)))
+    }
+
+    fn error_curves(&self) -> Result<ErrorCurves> {
+        let dual = &self.dual;
+        Ok(match &self.view {
+            View::ManyClasses(view) => {
+                ErrorCurves::new(dual, |row| view.standing(&dual.targets, row))
+            }
+            View::OneScore(OneScore { deficits, slope, .. }) => {
+                ErrorCurves::of_margins(dual, deficits, |row| distance(deficits[row], *slope))
+            }
+            View::Varying { opponent, deficits } => {
+                let distances = opponent.distances(dual)?;
+                ErrorCurves::of_margins(dual, deficits, |row| distances[row])
+            }
+        })
     }
 
     /// A distribution within `radius` that inflicts [`Self::worst_loss`], or comes within 1% of
@@ -151,7 +167,7 @@ impl<'a> Adversary<'a> {
                 (supremum, view.plan(&self.dual, &ball, supremum))
             }
             View::ManyClasses(view) => (bounded()?, view.plan(&self.dual, radius, self.mean_loss)),
-            View::Varying(opponent) => {
+            View::Varying { opponent, .. } => {
                 let worst = opponent.worst_moves(&Dual { ball, ..self.dual.clone() })?;
                 (worst.value, Plan::of_moves(&self.dual, worst.moves, worst.value))
             }

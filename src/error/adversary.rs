@@ -10,8 +10,4 @@ pub enum AdversaryError {
     Unbounded,
     #[error("the worst-case rows at radius {0} lie too far out to compute; use a smaller radius")]
     TooFar(f64),
-    #[error(
-        "worst-case error rates are offered for a norm or a local metric, and for no other cost"
-    )]
-    ErrorRatesNotOffered,
 }

@@ -8,9 +8,8 @@ use ndarray::Array2;
 use serde_json::{Value, json};
 use wdro::adversary::{Adversary, ErrorRates, WorstCase};
 use wdro::data::{Scaling, Table};
-use wdro::error::AdversaryError;
 use wdro::pipeline::{CostChoice, Lines, Recipe, TableModel};
-use wdro::{Ball, Error, Order};
+use wdro::{Ball, Order};
 
 use crate::failure::{Failure, Outcome, blame};
 use crate::input;
@@ -110,12 +109,15 @@ impl Stress {
             .iter()
             .map(|&radius| Point::new(&adversary, radius))
             .collect::<Outcome<Vec<_>>>()?;
-        if pipeline.model().loss().classifies() && points[0].rates.is_none() {
-            warn(AdversaryError::ErrorRatesNotOffered);
-        }
         summary.number("loss as it is", "loss", adversary.mean_loss());
         summary.number("error as it is", "error", points[0].rates.map(|rates| rates.actual));
         describe(&mut summary, &points);
+        summary.key("searched", adversary.searches());
+        if adversary.searches() {
+            summary.line(
+                "A search found these values. No bound is proved, so a worse case may exist.",
+            );
+        }
 
         if let Some(path) = &self.output {
             let worst = adversary.worst_case(radii[0])?;
@@ -165,11 +167,11 @@ impl Stress {
 
 impl Point {
     fn new(adversary: &Adversary, radius: f64) -> Outcome<Self> {
-        let rates = match adversary.error_rates(radius) {
-            Err(Error::Adversary(AdversaryError::ErrorRatesNotOffered)) => None,
-            rates => rates?,
-        };
-        Ok(Self { radius, loss: adversary.worst_loss(radius)?, rates })
+        Ok(Self {
+            radius,
+            loss: adversary.worst_loss(radius)?,
+            rates: adversary.error_rates(radius)?,
+        })
     }
 }
 

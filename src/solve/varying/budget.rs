@@ -8,8 +8,10 @@ use super::table::Table;
 use crate::error::{Error, Result, VaryingError};
 
 /// How near the loss of the moves must come to the dual, as a share of it.
-const PRECISION: f64 = 1e-11;
+const PRECISION: f64 = 1e-10;
 const MAX_PRICES: usize = 400;
+/// The most times that a search may reopen the question by finding better moves.
+const MAX_LOOKS: usize = 8;
 
 /// What becomes of some or all of a row's mass.
 #[derive(Debug, Clone)]
@@ -45,6 +47,12 @@ pub(super) trait Responder {
     /// Each row's best move when transport costs `multiplier`, or else
     /// [`VaryingError::Unbounded`]. At an infinite price the rows stay.
     fn respond(&mut self, multiplier: f64) -> Result<Vec<Move<Self::Place>>>;
+
+    /// Searches at this price for moves that [`Self::respond`] has missed, and will know from now
+    /// on. Returns a value that the dual reaches there.
+    fn look_further(&mut self, _multiplier: f64) -> Result<f64> {
+        Ok(0.0)
+    }
 }
 
 /// The moves at one price, with their mean loss and the budget that they leave.
@@ -56,19 +64,15 @@ struct Tangent<P> {
 }
 
 impl<P> Tangent<P> {
-    /// `Ok(Err(_))` says that the dual is infinite at this price.
     fn at(
         table: &Table,
         responder: &mut impl Responder<Place = P>,
         multiplier: f64,
-    ) -> Result<Result<Self>> {
-        let moves = match responder.respond(multiplier) {
-            Err(error @ Error::Varying(VaryingError::Unbounded { .. })) => return Ok(Err(error)),
-            moves => moves?,
-        };
+    ) -> Result<Self> {
+        let moves = responder.respond(multiplier)?;
         let loss = moves.iter().map(|step| step.mass * step.loss).sum();
         let spent: f64 = moves.iter().map(|step| spending(table, step)).sum();
-        Ok(Ok(Self { multiplier, moves, loss, left: table.dual.ball.budget() - spent }))
+        Ok(Self { multiplier, moves, loss, left: table.dual.ball.budget() - spent })
     }
 
     fn value(&self) -> f64 {
@@ -86,12 +90,13 @@ pub(super) fn evaluate(
     responder: &mut impl Responder,
     multiplier: Option<f64>,
 ) -> Result<(f64, f64)> {
-    Ok(match multiplier {
-        Some(price) => {
-            (Tangent::at(table, responder, price)?.map_or(f64::INFINITY, |at| at.value()), price)
-        }
-        None => spend(table, responder).map(|worst| (worst.value, worst.multiplier))?,
-    })
+    let Some(price) = multiplier else {
+        return spend(table, responder).map(|worst| (worst.value, worst.multiplier));
+    };
+    match responder.look_further(price).and_then(|_| Tangent::at(table, responder, price)) {
+        Err(Error::Varying(VaryingError::Unbounded { .. })) => Ok((f64::INFINITY, price)),
+        tangent => Ok((tangent?.value(), price)),
+    }
 }
 
 /// The worst distribution in the ball.
@@ -102,53 +107,88 @@ pub(super) fn spend<R: Responder>(
     let ball = &table.dual.ball;
     let slope = responder.squared_slope().sqrt();
     if ball.budget() == 0.0 || (slope == 0.0 && ball.flip_price().is_none()) {
-        let Tangent { moves, loss, .. } = Tangent::at(table, responder, f64::INFINITY)??;
+        let Tangent { moves, loss, .. } = Tangent::at(table, responder, f64::INFINITY)?;
         return Ok(WorstMoves { moves, value: loss, multiplier: 0.0 });
     }
 
-    let mut price = if slope > 0.0 { 0.25 * slope / ball.radius } else { ball.budget().recip() };
-    let (mut floor, mut cheap) = (0.0, None::<Tangent<R::Place>>);
-    let mut raises = 0;
-    let mut dear = loop {
-        match Tangent::at(table, responder, price)? {
-            Ok(tangent) if tangent.left >= 0.0 => break tangent,
-            Err(unbounded) if raises >= 12 => return Err(unbounded),
-            _ if !price.is_finite() => return Err(unsettled(f64::INFINITY, 0.0)),
-            outcome => (floor, cheap) = (price, outcome.ok()),
+    let guess = if slope > 0.0 { 0.25 * slope / ball.radius } else { ball.budget().recip() };
+    let mut worst = settle(table, responder, guess)?;
+    for _ in 0..MAX_LOOKS {
+        if responder.look_further(worst.multiplier)? <= (1.0 + 100.0 * PRECISION) * worst.value {
+            break;
         }
-        raises += 1;
-        price *= 2f64.powi(raises);
-    };
+        worst = settle(table, responder, worst.multiplier)?;
+    }
+    Ok(worst)
+}
 
+/// The worst case among the moves that `responder` knows of, starting at `price`.
+fn settle<R: Responder>(
+    table: &Table,
+    responder: &mut R,
+    mut price: f64,
+) -> Result<WorstMoves<R::Place>> {
+    let (mut floor, mut cheap, mut dear) = (0.0, None, None);
+    let (mut aim, mut raises, mut gap) = (Aim::default(), 0, f64::INFINITY);
     for round in 0..MAX_PRICES {
-        let crossing =
-            cheap.as_ref().map(|cheap| (cheap.loss - dear.loss) / (dear.left - cheap.left));
-        let lowest = dear.loss + crossing.unwrap_or(floor).max(floor) * dear.left;
-        if dear.value() - lowest <= PRECISION * dear.value() && (cheap.is_some() || floor == 0.0)
-            || dear.multiplier <= floor * (1.0 + 4.0 * f64::EPSILON)
-            || dear.multiplier * dear.left < f64::MIN_POSITIVE
+        let tangent = match Tangent::at(table, responder, price) {
+            Err(Error::Varying(VaryingError::Unbounded { .. })) if raises < 12 => None,
+            tangent => Some(tangent?),
+        };
+        let share = tangent.as_ref().map(|tangent| 1.0 - tangent.left / table.dual.ball.budget());
+        let aimed = share.and_then(|share| aim.next(price, share));
+        match tangent {
+            Some(tangent) if tangent.left >= 0.0 => (dear, raises) = (Some(tangent), 0),
+            tangent => (floor, cheap) = (price, tangent),
+        }
+        let Some(high) = dear.take() else {
+            raises += i32::from(aimed.is_none());
+            price = aimed.unwrap_or(price * 2f64.powi(raises));
+            if price.is_finite() { continue } else { break }
+        };
+        let crossing = cheap.as_ref().map(|low| (low.loss - high.loss) / (high.left - low.left));
+        gap = (high.multiplier - crossing.unwrap_or(floor).max(floor)) * high.left;
+        if gap <= PRECISION * high.value() && (cheap.is_some() || floor == 0.0)
+            || high.multiplier <= floor * (1.0 + 4.0 * f64::EPSILON)
+            || high.multiplier * high.left < f64::MIN_POSITIVE
         {
-            let (value, multiplier) = (dear.value(), dear.multiplier);
-            return Ok(WorstMoves { moves: mix(table, dear, cheap), value, multiplier });
+            let (value, multiplier) = (high.value(), high.multiplier);
+            let moves = mix(table, high, cheap);
+            // A search may have known more at one price than at the other.
+            let value = value.max(moves.iter().map(|step| step.mass * step.loss).sum());
+            return Ok(WorstMoves { moves, value, multiplier });
         }
         // The crossing finds a kink at once, and halving is the guard against a steep cheap side.
         let halfway = if floor > 0.0 {
-            floor.sqrt() * dear.multiplier.sqrt()
+            floor.sqrt() * high.multiplier.sqrt()
         } else {
-            0.25 * dear.multiplier
+            0.25 * high.multiplier
         };
-        let inside = |price: &f64| round % 3 != 2 && floor < *price && *price < dear.multiplier;
-        let price = crossing.filter(inside).unwrap_or(halfway);
-        match Tangent::at(table, responder, price)? {
-            Ok(tangent) if tangent.left >= 0.0 => dear = tangent,
-            outcome => (floor, cheap) = (price, outcome.ok()),
-        }
+        let mut prices = aimed.into_iter().chain(crossing.filter(|_| round % 3 != 2));
+        price = prices.find(|&price| floor < price && price < high.multiplier).unwrap_or(halfway);
+        dear = Some(high);
     }
-    Err(unsettled((dear.multiplier - floor) * dear.left, PRECISION * dear.value()))
+    Err(VaryingError::Unconverged { fall: gap, wanted: PRECISION }.into())
 }
 
-fn unsettled(fall: f64, wanted: f64) -> Error {
-    VaryingError::Unconverged { fall, wanted }.into()
+/// The secant method on the logarithms of the price and of the spending, which are nearly in line.
+#[derive(Default)]
+struct Aim(Option<(f64, f64)>);
+
+impl Aim {
+    /// The price to try after one that spent this `share` of the budget, while that homes in.
+    fn next(&mut self, price: f64, share: f64) -> Option<f64> {
+        let (at, excess) = (price.ln(), share.ln());
+        let step = match self.0.replace((at, excess)) {
+            None => 0.5 * excess,
+            Some((from, before)) if excess.abs() < 0.5 * before.abs() => {
+                excess * (at - from) / (before - excess)
+            }
+            Some(_) => return None,
+        };
+        // Aiming a little past the root brackets it.
+        (step * excess > 0.0).then(|| price * (step.clamp(-3.0, 3.0) + 2e-6 * step.signum()).exp())
+    }
 }
 
 /// The moves at the dear price, with what they leave spent on those at the cheap one. Rows

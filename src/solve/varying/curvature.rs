@@ -77,16 +77,21 @@ pub(super) fn add_perspective(hessian: &mut Array2<f64>, matrix: &[f64], unknown
     hessian[[last, last]] += dot(&image, weights) / multiplier.powi(3);
 }
 
-/// The Newton direction, which leaves the intercept alone if the model has none.
-pub(super) fn newton_direction(
-    table: &Table,
-    mut hessian: Array2<f64>,
-    gradient: &[f64],
-) -> Option<Vec<f64>> {
-    if !table.dual.intercept {
-        hessian[[table.width, table.width]] = 0.0;
+/// A factored Hessian in (w, b, λ), which leaves the intercept alone if the model has none.
+pub(super) struct Newton(Cholesky);
+
+impl Newton {
+    pub fn new(table: &Table, mut hessian: Array2<f64>) -> Option<Self> {
+        if !table.dual.intercept {
+            hessian[[table.width, table.width]] = 0.0;
+        }
+        Cholesky::new(&hessian).map(Self)
     }
-    let mut direction: Vec<f64> = gradient.iter().map(|x| -x).collect();
-    Cholesky::new(&hessian)?.solve(&mut direction);
-    direction.iter().all(|x| x.is_finite()).then_some(direction)
+
+    /// The step that cancels `gradient`.
+    pub fn direction(&self, gradient: &[f64]) -> Option<Vec<f64>> {
+        let mut direction: Vec<f64> = gradient.iter().map(|x| -x).collect();
+        self.0.solve(&mut direction);
+        direction.iter().all(|x| x.is_finite()).then_some(direction)
+    }
 }

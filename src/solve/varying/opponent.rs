@@ -1,8 +1,8 @@
 //! The adversary of one model under a cost that varies, prepared once for any radius.
 
 use super::budget::{self, WorstMoves};
-use super::general::General;
-use super::local::{self, Facing};
+use super::general::{self, General};
+use super::local;
 use super::table::Table;
 use crate::cost::Structure;
 use crate::error::Result;
@@ -27,14 +27,23 @@ impl Opponent {
         Ok(Self { unknowns, uphills })
     }
 
+    /// Whether its answers come from a search, and so prove no bound.
+    pub fn searches(&self) -> bool {
+        self.uphills.is_none()
+    }
+
     /// The dual and the multiplier, which is the best one unless it is given.
     pub fn evaluate(&self, dual: &Dual, multiplier: Option<f64>) -> Result<(f64, f64)> {
         let (table, unknowns) = (&Table::new(dual)?, &self.unknowns);
         match &self.uphills {
-            Some(uphills) => {
-                budget::evaluate(table, &mut Facing::new(table, unknowns, uphills), multiplier)
+            Some(uphills) => budget::evaluate(
+                table,
+                &mut local::Facing::new(table, unknowns, uphills),
+                multiplier,
+            ),
+            None => {
+                budget::evaluate(table, &mut general::Facing::new(table, unknowns)?, multiplier)
             }
-            None => budget::evaluate(table, &mut General::new(table)?.facing(unknowns), multiplier),
         }
     }
 
@@ -42,18 +51,20 @@ impl Opponent {
     pub fn worst_moves(&self, dual: &Dual) -> Result<WorstMoves<Vec<f64>>> {
         let (table, unknowns) = (&Table::new(dual)?, &self.unknowns);
         match &self.uphills {
-            Some(uphills) => Facing::new(table, unknowns, uphills).worst_moves(),
-            None => budget::spend(table, &mut General::new(table)?.facing(unknowns)),
+            Some(uphills) => local::Facing::new(table, unknowns, uphills).worst_moves(),
+            None => budget::spend(table, &mut general::Facing::new(table, unknowns)?),
         }
     }
 
-    /// How far each row of the sample is from a score of zero, if that is known.
-    pub fn distances(&self, dual: &Dual) -> Result<Option<Vec<f64>>> {
+    /// How far each row of the sample is from a score of zero.
+    pub fn distances(&self, dual: &Dual) -> Result<Vec<f64>> {
         let (table, unknowns) = (&Table::new(dual)?, &self.unknowns);
-        let Some(uphills) = &self.uphills else { return Ok(None) };
-        let found = Facing::new(table, unknowns, uphills).distances();
+        let found = match &self.uphills {
+            Some(uphills) => local::Facing::new(table, unknowns, uphills).distances(),
+            None => General::new(table)?.distances(unknowns)?,
+        };
         let mut distances = vec![f64::INFINITY; dual.sample.rows()];
         table.rows.iter().zip(found).for_each(|(row, distance)| distances[row.source] = distance);
-        Ok(Some(distances))
+        Ok(distances)
     }
 }

@@ -4,9 +4,8 @@ use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, array};
 use wdro::adversary::{Adversary, ErrorRates};
 use wdro::cost::{Embedded, LqNorm, Mahalanobis, Squares};
-use wdro::error::AdversaryError;
 use wdro::solve::Linear;
-use wdro::{Ball, Error, Euclidean, LinearModel, Loss, Order, Predictor, Sample};
+use wdro::{Ball, Euclidean, LinearModel, Loss, Order, Predictor, Sample};
 
 use crate::support::{gaussian, rng};
 
@@ -108,6 +107,13 @@ fn a_local_metric_matches_the_search() {
     check_against_search(2, Ball::new(squares().linearised().unwrap(), Order::Two, 0.0), 6);
 }
 
+#[test]
+fn a_feature_map_matches_the_search() {
+    for seed in 6..10 {
+        check_against_search(2, Ball::new(squares(), Order::Two, 0.0), seed);
+    }
+}
+
 /// The rates of the score `w`·x on four rows, of which the first two are of the first class.
 fn rates(loss: Loss, w: [f64; 2], ball: Ball) -> wdro::Result<Option<ErrorRates>> {
     let (x, y) = (array![[-1.0, 0.0], [0.0, 0.0], [0.0, 0.0], [2.0, 0.0]], [0.0, 0.0, 1.0, 1.0]);
@@ -134,11 +140,9 @@ fn rows_on_the_boundary_cross_it_for_nothing_unless_the_score_is_flat() {
 }
 
 #[test]
-fn a_regression_has_none_and_a_feature_map_is_refused() {
+fn a_regression_has_none() {
     assert_eq!(
         rates(Loss::Squared, [1.0, 0.0], Ball::new(Euclidean, Order::Two, 0.1)).unwrap(),
         None
     );
-    let outcome = rates(Loss::Logistic, [1.0, 0.0], Ball::new(squares(), Order::Two, 0.1));
-    assert!(matches!(outcome, Err(Error::Adversary(AdversaryError::ErrorRatesNotOffered))));
 }

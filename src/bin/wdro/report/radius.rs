@@ -2,9 +2,8 @@
 
 use wdro::adversary::ErrorRates;
 use wdro::diagnostics::Point;
-use wdro::error::AdversaryError;
 use wdro::select::CurvePoint;
-use wdro::{Error, Order, Result};
+use wdro::{Order, Result};
 
 use super::Subject;
 use super::axis::{Axis, Scale};
@@ -28,10 +27,7 @@ pub fn worst_case(subject: &Subject, span: f64) -> Result<Section> {
         chart.upright(ball.radius, "the model's radius");
         chart
     };
-    let rates = |radius: f64| match adversary.error_rates(radius) {
-        Err(Error::Adversary(AdversaryError::ErrorRatesNotOffered)) => Ok(None),
-        rates => rates,
-    };
+    let rates = |radius: f64| adversary.error_rates(radius);
 
     let losses = radii(LOSS_STEPS).map(|radius| Ok([radius, adversary.worst_loss(radius)?]));
     let losses = losses.collect::<Result<Vec<Point>>>()?;

@@ -22,12 +22,12 @@ const MAX_VISITS: usize = 300;
 pub(super) const HORIZON: f64 = 1e9;
 
 /// What one row, with one label, climbs.
-pub(super) struct Hill<'a, F> {
+pub(super) struct Hill<'a> {
     pub terrain: &'a Terrain<'a>,
     pub row: Row,
     pub unknowns: &'a [f64],
     /// The reward for a deficit, and its derivative.
-    pub reward: F,
+    pub reward: &'a dyn Fn(f64) -> (f64, f64),
 }
 
 /// A point of the climb.
@@ -41,7 +41,7 @@ pub(super) struct Foothold {
     gradient: Vec<f64>,
 }
 
-impl<F: Fn(f64) -> (f64, f64)> Hill<'_, F> {
+impl Hill<'_> {
     /// Climbs from `start`, where the cost has about this `stiffness` in each feature, until
     /// about `tolerance` of height is left.
     pub fn climb(&self, start: &[f64], stiffness: &[f64], tolerance: f64) -> Result<Foothold> {
@@ -93,8 +93,8 @@ impl<F: Fn(f64) -> (f64, f64)> Hill<'_, F> {
 }
 
 /// One run of L-BFGS, in coordinates that start at zero and in which the hill is nearly round.
-struct Run<'a, F> {
-    hill: &'a Hill<'a, F>,
+struct Run<'a> {
+    hill: &'a Hill<'a>,
     origin: Vec<f64>,
     units: &'a [f64],
     /// Shortens the first step.
@@ -111,7 +111,7 @@ struct Record {
     fault: Option<Error>,
 }
 
-impl<F: Fn(f64) -> (f64, f64)> Run<'_, F> {
+impl Run<'_> {
     fn execute(&self, tolerance: f64) -> Result<(), argmin::core::Error> {
         let solver = LBFGS::new(MoreThuenteLineSearch::new(), MEMORY)
             .with_tolerance_grad(self.caution * (2.0 * tolerance).sqrt())?
@@ -157,7 +157,7 @@ impl<F: Fn(f64) -> (f64, f64)> Run<'_, F> {
     }
 }
 
-impl<F: Fn(f64) -> (f64, f64)> CostFunction for &Run<'_, F> {
+impl CostFunction for &Run<'_> {
     type Param = Vec<f64>;
     type Output = f64;
 
@@ -166,7 +166,7 @@ impl<F: Fn(f64) -> (f64, f64)> CostFunction for &Run<'_, F> {
     }
 }
 
-impl<F: Fn(f64) -> (f64, f64)> Gradient for &Run<'_, F> {
+impl Gradient for &Run<'_> {
     type Param = Vec<f64>;
     type Gradient = Vec<f64>;
 

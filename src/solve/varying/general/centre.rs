@@ -14,11 +14,15 @@ pub(super) struct Centre<'a> {
     /// Each row's peaks at `unknowns`, and then places that mattered near there.
     pub rows: Vec<Vec<Destination>>,
     peak_counts: Vec<usize>,
+    /// For each row, the best moves that only a wide search found.
+    finds: Vec<Vec<Destination>>,
 }
 
 impl<'a> Centre<'a> {
     pub fn new(general: &'a General<'a>, unknowns: Vec<f64>, peaks: Vec<Vec<Destination>>) -> Self {
-        Self { general, unknowns, peak_counts: peaks.iter().map(Vec::len).collect(), rows: peaks }
+        let (peak_counts, finds) =
+            (peaks.iter().map(Vec::len).collect(), vec![Vec::new(); peaks.len()]);
+        Self { general, unknowns, rows: peaks, peak_counts, finds }
     }
 
     /// The dual here, as far as the adversary knows.
@@ -41,15 +45,32 @@ impl<'a> Centre<'a> {
         }
     }
 
+    /// Keeps for good each row's highest peak among `found`, if it beats all that is known. Such
+    /// a peak may be too shallow to survive a step, and the rounds would then go in a circle.
+    pub fn remember(&mut self, found: &[Vec<Destination>], margin: f64) {
+        for (index, found) in found.iter().enumerate() {
+            let search = self.general.row_search(index, &self.unknowns, 0.0);
+            if search.highest(found) > search.highest(&self.rows[index]) + margin {
+                self.finds[index].push(Destination { share: 0.0, ..found[0].clone() });
+            }
+        }
+    }
+
     /// Moves to `unknowns`, which have these `peaks`. A place that was in use and has no peak
     /// near it now stays on the list, since the peak may well come back.
     pub fn move_to(&mut self, unknowns: Vec<f64>, peaks: Vec<Vec<Destination>>) {
-        let old = std::mem::replace(self, Self::new(self.general, unknowns, peaks));
-        for (index, old) in old.rows.into_iter().enumerate() {
+        self.unknowns = unknowns;
+        self.peak_counts = peaks.iter().map(Vec::len).collect();
+        for (index, old) in std::mem::replace(&mut self.rows, peaks).into_iter().enumerate() {
             let search = self.general.row_search(index, &self.unknowns, 0.0);
             for to in self.busiest(old) {
                 if !self.rows[index].iter().any(|peak| search.is_near(peak, &to, 0.3)) {
                     self.rows[index].push(Destination { share: 0.0, ..to });
+                }
+            }
+            for find in &self.finds[index] {
+                if !self.rows[index].iter().any(|to| search.is_near(to, find, 0.02)) {
+                    self.rows[index].push(find.clone());
                 }
             }
         }

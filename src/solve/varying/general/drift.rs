@@ -66,8 +66,13 @@ pub(super) fn drift(
                 scale(&mut uphill, multiplier.recip());
                 let (reach, mut line) = (dot(&uphill, weights), table.line(&to.point));
                 let curvature = row.mass * to.share * at.curvature;
-                fixed.push(curvature, &line);
                 uphill.extend([0.0, -reach / multiplier]);
+                if to.far {
+                    // It turns with the model, but keeps its length.
+                    fixed.push(if reach > 0.0 { weight / reach } else { 0.0 }, &uphill);
+                    continue;
+                }
+                fixed.push(curvature, &line);
                 add_scaled(&mut line, -row.sign * at.slope, &uphill);
                 // Past a fold the formula fails, so stop short of it.
                 let kept = (1.0 - at.curvature * reach).max(0.02);

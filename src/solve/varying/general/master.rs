@@ -15,7 +15,7 @@ use super::peaks::{Destination, reward};
 use crate::linalg::vector::{add_scaled, dot, scale};
 use crate::loss::Response;
 use crate::solve::newton::kink::Peak;
-use crate::solve::varying::curvature::{Squares, newton_direction, product};
+use crate::solve::varying::curvature::{Newton, Squares, product};
 use crate::solve::varying::table::Table;
 
 /// The most that one step may multiply or divide λ by.
@@ -193,7 +193,7 @@ impl<'a> Master<'a> {
         hessian[[last, last]] +=
             2.0 * penalty / multiplier.powi(2) + width / above.powi(2) + width / below.powi(2);
 
-        let direction = newton_direction(self.table, hessian, &gradient)?;
+        let direction = Newton::new(self.table, hessian)?.direction(&gradient)?;
         let rise = |piece: &Piece| {
             piece.at.slope * dot(&piece.line, &direction) - piece.price * direction[last]
         };

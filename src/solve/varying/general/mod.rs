@@ -11,21 +11,23 @@
 //! no search finds may still exist, so the result is a loss that can be inflicted, not a bound.
 
 mod ascent;
+mod boundary;
 mod centre;
 mod drift;
+mod facing;
 mod master;
 mod peaks;
 mod rounds;
 mod terrain;
 
+pub(super) use self::facing::Facing;
 use self::peaks::{Destination, Scope, Search};
 use self::terrain::Terrain;
-use super::budget::{Move, Responder};
 use super::table::{Row, Table};
 use super::{solve_unmoved, start};
 use crate::error::{Result, VaryingError};
 use crate::linalg::parallel;
-use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::vector::add_scaled;
 use crate::solve::Solution;
 use crate::solve::newton::Goal;
 
@@ -44,18 +46,17 @@ impl<'a> General<'a> {
         let homes = table.each_row(table.width.pow(3), |index| {
             let row = &table.rows[index];
             let (point, stiffness) = (table.home(row).to_vec(), terrain.stiffness(row)?);
-            Ok(Destination { point, flipped: false, cost: 0.0, stiffness, share: 0.0, left: 0.0 })
+            Ok(Destination {
+                point,
+                flipped: false,
+                cost: 0.0,
+                stiffness,
+                share: 0.0,
+                left: 0.0,
+                far: false,
+            })
         })?;
         Ok(Self { terrain, homes })
-    }
-
-    /// The adversary of the model in `unknowns`.
-    pub fn facing(&'a self, unknowns: &[f64]) -> Facing<'a> {
-        Facing {
-            general: self,
-            unknowns: unknowns.to_vec(),
-            peaks: vec![Vec::new(); self.homes.len()],
-        }
     }
 
     /// The length of some moves after which the null model is the best: those that cancel its
@@ -109,7 +110,14 @@ impl<'a> General<'a> {
 
     fn row_search<'s>(&'s self, index: usize, unknowns: &'s [f64], tolerance: f64) -> Search<'s> {
         let (terrain, home) = (&self.terrain, &self.homes[index]);
-        Search { terrain, row: terrain.table.rows[index], home, unknowns, tolerance }
+        Search {
+            terrain,
+            loss: terrain.table.dual.loss,
+            row: terrain.table.rows[index],
+            home,
+            unknowns,
+            tolerance,
+        }
     }
 
     /// Each row's peaks at `unknowns`, the highest first.
@@ -145,61 +153,5 @@ impl<'a> General<'a> {
             }
             _ => Ok(()),
         }
-    }
-}
-
-/// The adversary of a fixed model, which remembers its peaks from one price to the next.
-pub(super) struct Facing<'a> {
-    general: &'a General<'a>,
-    unknowns: Vec<f64>,
-    peaks: Vec<Vec<Destination>>,
-}
-
-impl Responder for Facing<'_> {
-    type Place = Vec<f64>;
-
-    fn squared_slope(&self) -> f64 {
-        let squares: Vec<f64> = self.unknowns.iter().map(|w| w * w).collect();
-        dot(&self.general.ease(|row| row.mass), &squares)
-    }
-
-    fn respond(&mut self, multiplier: f64) -> Result<Vec<Move<Vec<f64>>>> {
-        let (general, table) = (self.general, self.general.terrain.table);
-        let squared_slope = self.squared_slope();
-        let arrive = |index: usize, to: &Destination, unknowns: &[f64]| {
-            let row = table.rows[index].flipped(to.flipped);
-            let loss = table.dual.loss.plain(table.deficit(&row, &to.point, unknowns)).value;
-            let (place, flipped) = (to.point.clone(), to.flipped);
-            Move { source: row.source, mass: row.mass, flipped, place, loss, cost: to.cost }
-        };
-        let stays = general
-            .homes
-            .iter()
-            .enumerate()
-            .map(|(index, home)| arrive(index, home, &self.unknowns));
-        let mut moves: Vec<_> = stays.collect();
-        if multiplier == f64::INFINITY {
-            return Ok(moves);
-        }
-        if multiplier == 0.0 && squared_slope > 0.0 {
-            return Err(VaryingError::Unbounded { row: table.rows[0].source }.into());
-        }
-
-        let multiplier = multiplier.max(1e-150);
-        self.unknowns[table.width + 1] = multiplier;
-        let staying: f64 = moves.iter().map(|stay| stay.mass * stay.loss).sum();
-        let unit = staying + multiplier * table.dual.ball.budget();
-        self.peaks = general.search(&self.unknowns, &self.peaks, 1e-13 * unit, Scope::Wide)?;
-        general.check_settled(
-            &self.peaks,
-            1e-7 * (unit + general.value(&self.unknowns, &self.peaks)),
-        )?;
-        for (index, (stay, peaks)) in moves.iter_mut().zip(&self.peaks).enumerate() {
-            let bold = arrive(index, &peaks[0], &self.unknowns);
-            if bold.loss - stay.loss > multiplier * (bold.cost + table.flip_price(bold.flipped)) {
-                *stay = bold;
-            }
-        }
-        Ok(moves)
     }
 }

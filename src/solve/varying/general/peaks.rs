@@ -4,9 +4,9 @@
 //! A cost that is not convex adds valleys of its own, such as the mirror image of a feature when
 //! its square is dear to change.
 
-use super::ascent::{HORIZON, Hill};
+use super::ascent::{Foothold, HORIZON, Hill};
 use super::terrain::Terrain;
-use crate::error::{Result, VaryingError};
+use crate::error::{Error, Result, VaryingError};
 use crate::loss::{Loss, Response};
 use crate::solve::varying::table::Row;
 
@@ -28,6 +28,8 @@ pub(super) struct Destination {
     pub share: f64,
     /// About how much height the climb to here left.
     pub left: f64,
+    /// Whether it is no peak, but stands for a move [without end](Search::far_moves).
+    pub far: bool,
 }
 
 /// The loss, without the floor of the hinge, which stands for staying at home.
@@ -45,11 +47,14 @@ pub(super) enum Scope {
     Known,
     /// Also from probes along each feature.
     Wide,
+    /// The same, and nothing stands in for a move without end.
+    Strict,
 }
 
 /// One row against one model and price.
 pub(super) struct Search<'a> {
     pub terrain: &'a Terrain<'a>,
+    pub loss: Loss,
     pub row: Row,
     /// The row where it stands.
     pub home: &'a Destination,
@@ -61,28 +66,57 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// The peaks that climbs from `known` reach and any others in `scope`, the highest first.
     pub fn peaks(&self, known: &[Destination], scope: Scope) -> Result<Vec<Destination>> {
-        let mut peaks = Vec::new();
-        for start in known {
-            self.add(&mut peaks, self.climb(start, None)?);
-        }
-        for &flipped in self.terrain.table.flips() {
-            self.add_short_and_long(&mut peaks, flipped, scope)?;
-        }
-        if scope == Scope::Wide {
-            let mut next = 0;
-            while next < peaks.len().min(2 * MAX_PEAKS) {
-                let base = peaks[next].clone();
-                self.check_bounded(&base)?;
-                for probe in self.probes(&base)? {
-                    self.add(&mut peaks, self.climb(&probe, None)?);
-                }
-                next += 1;
-                peaks[next..].sort_by(|a, b| self.height(b).total_cmp(&self.height(a)));
+        let (mut peaks, wide) = (Vec::new(), scope != Scope::Known);
+        let climbed = self.climb_all(&mut peaks, known, wide);
+        let escaped = matches!(climbed, Err(Error::Varying(VaryingError::Unbounded { .. })));
+        if self.loss == Loss::Squared && (wide || escaped || self.tau() > 0.1) {
+            let far = self.far_moves()?;
+            let budget = self.terrain.table.dual.ball.budget();
+            let stands_in =
+                scope != Scope::Strict && far.iter().any(|to| self.row.mass * to.cost > budget);
+            let returns = far.iter().try_for_each(|start| self.climb_into(&mut peaks, start));
+            match climbed.and(returns) {
+                Err(Error::Varying(VaryingError::Unbounded { .. })) if stands_in => {}
+                outcome => outcome?,
             }
+            if wide {
+                far.iter().try_for_each(|base| self.check_bounded(base))?;
+            }
+            peaks.extend(far);
+        } else {
+            climbed?;
         }
-        peaks.sort_by(|a, b| self.height(b).total_cmp(&self.height(a)));
+        self.sort(&mut peaks);
         peaks.truncate(MAX_PEAKS);
         Ok(peaks)
+    }
+
+    fn climb_all(
+        &self,
+        peaks: &mut Vec<Destination>,
+        known: &[Destination],
+        wide: bool,
+    ) -> Result<()> {
+        for start in known.iter().filter(|start| !start.far) {
+            self.climb_into(peaks, start)?;
+        }
+        for &flipped in self.terrain.table.flips() {
+            self.add_short_and_long(peaks, flipped, wide)?;
+        }
+        let mut next = 0;
+        while wide && next < peaks.len().min(2 * MAX_PEAKS) {
+            self.check_bounded(&peaks[next])?;
+            for probe in self.probes(&peaks[next])? {
+                self.climb_into(peaks, &probe)?;
+            }
+            next += 1;
+            self.sort(&mut peaks[next..]);
+        }
+        Ok(())
+    }
+
+    fn sort(&self, peaks: &mut [Destination]) {
+        peaks.sort_by(|a, b| self.height(b).total_cmp(&self.height(a)));
     }
 
     /// The loss at `to`, less the price of getting there.
@@ -110,25 +144,42 @@ impl Search<'_> {
 
     fn response(&self, point: &[f64], flipped: bool) -> Response<f64> {
         let table = self.terrain.table;
-        reward(table.dual.loss, table.deficit(&self.row.flipped(flipped), point, self.unknowns))
+        reward(self.loss, table.deficit(&self.row.flipped(flipped), point, self.unknowns))
     }
 
-    /// Climbs the loss, or else roughly climbs a line of this slope in its place.
-    fn climb(&self, start: &Destination, slope: Option<f64>) -> Result<Destination> {
-        let loss = self.terrain.table.dual.loss;
-        let reward = |deficit: f64| match slope {
-            Some(slope) => (slope * deficit, slope),
-            None => (|at: Response<f64>| (at.value, at.slope))(reward(loss, deficit)),
-        };
-        let tolerance = slope.map_or(self.tolerance, |slope| 1e-3 * slope * slope * self.tau());
+    /// Climbs from `start`, where `reward` gives what a deficit earns and the slope of that.
+    pub fn climb(
+        &self,
+        start: &Destination,
+        reward: &dyn Fn(f64) -> (f64, f64),
+        tolerance: f64,
+    ) -> Result<Destination> {
         let (terrain, row) = (self.terrain, self.row.flipped(start.flipped));
         let hill = Hill { terrain, row, unknowns: self.unknowns, reward };
-        let top = hill.climb(&start.point, &start.stiffness, tolerance)?;
-        let stiffness = start.stiffness.clone();
-        Ok(Destination { point: top.point, cost: top.cost, left: top.left, stiffness, ..*start })
+        let Foothold { point, cost, left, .. } =
+            hill.climb(&start.point, &start.stiffness, tolerance)?;
+        Ok(Destination {
+            point,
+            cost,
+            left,
+            far: false,
+            stiffness: start.stiffness.clone(),
+            ..*start
+        })
     }
 
-    fn add(&self, peaks: &mut Vec<Destination>, found: Destination) {
+    /// Where the row would go from `start` if the loss had this slope throughout.
+    fn push(&self, start: &Destination, slope: f64, tolerance: f64) -> Result<Destination> {
+        self.climb(start, &|deficit| (slope * deficit, slope), tolerance)
+    }
+
+    /// Climbs the loss from `start`, and adds the peak unless it is known.
+    fn climb_into(&self, peaks: &mut Vec<Destination>, start: &Destination) -> Result<()> {
+        let earns = |deficit| {
+            let at = reward(self.loss, deficit);
+            (at.value, at.slope)
+        };
+        let found = self.climb(start, &earns, self.tolerance)?;
         match peaks.iter_mut().find(|peak| self.is_near(peak, &found, 0.02)) {
             Some(peak) => {
                 let share = peak.share + found.share;
@@ -139,10 +190,11 @@ impl Search<'_> {
             }
             None => peaks.push(found),
         }
+        Ok(())
     }
 
     /// The τ of a diagonal cost that matches this one at home.
-    fn tau(&self) -> f64 {
+    pub fn tau(&self) -> f64 {
         let terms = self.home.stiffness.iter().zip(self.unknowns).map(|(k, w)| w * w / k);
         terms.sum::<f64>() / (2.0 * self.multiplier())
     }
@@ -153,33 +205,41 @@ impl Search<'_> {
         &self,
         peaks: &mut Vec<Destination>,
         flipped: bool,
-        scope: Scope,
+        wide: bool,
     ) -> Result<()> {
-        let (table, home) =
-            (self.terrain.table, Destination { flipped, share: 0.0, ..self.home.clone() });
+        let home = Destination { flipped, ..self.home.clone() };
         let own = peaks.iter().filter(|peak| peak.flipped == flipped);
         let slopes: Vec<f64> = own.map(|peak| self.response(&peak.point, flipped).slope).collect();
-        let (wide, loss) = (scope == Scope::Wide, table.dual.loss);
-        let may_fork = loss == Loss::Logistic && self.tau() > 1.0;
+        let may_fork = self.loss == Loss::Logistic && self.tau() > 1.0;
         if slopes.is_empty() || wide || (may_fork && slopes.iter().all(|&slope| slope > 0.5)) {
-            self.add(peaks, self.climb(&home, None)?);
+            self.climb_into(peaks, &home)?;
         }
-        let steepest = match loss {
-            Loss::Logistic if wide || (may_fork && slopes.iter().all(|&slope| slope < 0.5)) => {
-                vec![1.0]
-            }
-            Loss::Squared if wide || self.tau() > 0.1 => {
-                let usual = table.null.loss.sqrt()
-                    + table.dual.ball.radius * (self.tau() * self.multiplier()).sqrt();
-                let slope = 4.0 * self.response(&home.point, flipped).slope.abs().max(usual);
-                vec![slope, -slope]
-            }
-            _ => Vec::new(),
+        let pushes: &[f64] = match self.loss {
+            Loss::Squared => &[],
+            _ if wide => &[1.0],
+            _ if may_fork && slopes.iter().all(|&slope| slope < 0.5) => &[1.0],
+            _ => &[],
         };
-        for slope in steepest {
-            self.add(peaks, self.climb(&self.climb(&home, Some(slope))?, None)?);
+        for &slope in pushes {
+            self.climb_into(peaks, &self.push(&home, slope, 1e-3 * self.tau())?)?;
         }
         Ok(())
+    }
+
+    /// Under the squared loss and a quadratic cost, a row gains without end below some price,
+    /// which is the best price if the model fits exactly. A move to either side that is longer
+    /// than the budget allows holds the price up just as well, and keeps the dual finite.
+    fn far_moves(&self) -> Result<Vec<Destination>> {
+        let table = self.terrain.table;
+        let shift = table.dual.ball.radius * (4.0 * self.tau() * self.multiplier()).sqrt();
+        let usual = (table.null.loss.sqrt() + shift) / self.row.mass.sqrt();
+        let slope = 4.0 * self.response(&self.home.point, false).slope.abs().max(usual);
+        let mut moves = Vec::new();
+        for slope in [slope, -slope] {
+            let to = Destination { far: true, ..self.push(self.home, slope, self.tolerance)? };
+            moves.push(to);
+        }
+        Ok(moves)
     }
 
     /// Refuses a cost under which it pays to run far past `base`.
@@ -192,9 +252,8 @@ impl Search<'_> {
         let point: Vec<f64> = self.home.point.iter().zip(steps).map(|(x, step)| x + step).collect();
         // So far out, a cost that overflows to NaN is merely too dear.
         let cost = self.terrain.value(&self.row, &point).unwrap_or(f64::INFINITY);
-        if self.height(&Destination { point, cost, ..base.clone() })
-            > self.height(base).max(0.0) + self.tolerance
-        {
+        let height = self.height(&Destination { point, cost: 1.001 * cost, ..base.clone() });
+        if height > self.height(base).max(0.0) + self.tolerance {
             return Err(VaryingError::Unbounded { row: self.row.source }.into());
         }
         Ok(())
@@ -202,7 +261,7 @@ impl Search<'_> {
 
     /// Points that differ from `base` in one feature, lie beyond a dip, and repay much of their
     /// price. The other features will adjust, which may repay the rest.
-    fn probes(&self, base: &Destination) -> Result<Vec<Destination>> {
+    pub fn probes(&self, base: &Destination) -> Result<Vec<Destination>> {
         let table = self.terrain.table;
         let at_base = self.response(&base.point, base.flipped);
         let pull = -self.row.flipped(base.flipped).sign * at_base.slope.signum();

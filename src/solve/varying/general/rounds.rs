@@ -29,38 +29,25 @@ impl General<'_> {
         // Wide searches are dear: one when the fall gets small, and then only to confirm the end.
         let (mut widen_below, mut confirmed) = (1e-3, false);
         let (mut damping, mut escape) = (1.0, None);
-        let trace = std::env::var("VT").is_ok(); // TRACE
 
         for iterations in 1..=MAX_ROUNDS {
             goal.settings.progress.check()?;
             wanted = goal.gap(value);
-            let t0 = std::time::Instant::now(); // TRACE
             let drift = drift(&self.terrain, &centre.unknowns, &mut centre.rows) * damping;
-            let t1 = t0.elapsed(); // TRACE
             let mut master = Master::new(table, &centre.unknowns, &centre.rows, drift);
             let proposal = master.solve(0.03 * fall.max(wanted), wanted);
             master.share_out(&mut centre.rows);
             fall = (proposal.fall + proposal.doubt).min(value);
-            if trace {
-                eprintln!(
-                    "{iterations} value {value:.10e} fall {fall:.1e} doubt {:.1e} lambda {:.3e} pieces {} damp {damping} drift {t1:?} master {:?}",
-                    proposal.doubt,
-                    centre.unknowns[table.width + 1],
-                    centre.rows.iter().map(Vec::len).sum::<usize>(),
-                    t0.elapsed() - t1
-                );
-            } // TRACE
-            let t0 = std::time::Instant::now(); // TRACE
             let tolerance = (1e-4 * fall * (fall / value).sqrt()).max(0.003 * wanted);
 
             let settled = fall * damping <= wanted;
             if !confirmed && (settled || fall < widen_below * value) {
                 let peaks = self.search(&centre.unknowns, &centre.rows, tolerance, Scope::Wide)?;
+                if settled {
+                    centre.remember(&peaks, 0.1 * wanted);
+                }
                 centre.move_to(centre.unknowns.clone(), peaks);
                 let rise = centre.value() - value;
-                if trace {
-                    eprintln!("   confirm {rise:.1e} {:?}", t0.elapsed());
-                } // TRACE
                 (value, widen_below, confirmed) = (value + rise, 0.0, settled);
                 // The first round's drift rests on guessed shares.
                 if rise > 0.1 * fall.max(wanted) || iterations == 1 {
@@ -90,14 +77,6 @@ impl General<'_> {
             };
             let enough = value - DELIVERED * proposal.fall.max(0.0);
             let mended = if trial.value > enough { self.reprice(&trial, tolerance)? } else { None };
-            if trace {
-                eprintln!(
-                    "   ratio {:.2} {:.2?} {:?}",
-                    (value - trial.value) / proposal.fall,
-                    mended.as_ref().map(|t| (value - t.value) / proposal.fall),
-                    t0.elapsed()
-                );
-            } // TRACE
             if mended.as_ref().unwrap_or(&trial).value <= enough {
                 let Trial { unknowns, peaks, .. } = mended.unwrap_or(trial);
                 centre.move_to(unknowns, peaks);

@@ -17,7 +17,7 @@ use super::curvature::{Definite, product};
 use super::table::{Table, check_size};
 use super::{budget, solve_unmoved, start};
 use crate::cost::LocalMetric;
-use crate::error::{Result, VaryingError};
+use crate::error::{Error, ProblemError, Result, VaryingError};
 use crate::linalg::parallel;
 use crate::linalg::vector::{add_scaled, dot};
 use crate::solve::newton::{Goal, Pace, minimise};
@@ -112,8 +112,12 @@ impl<'a> Local<'a> {
             let best = budget::evaluate(table, &mut facing, None)?.1;
             let multiplier = &mut unknowns[table.width + 1];
             *multiplier = best.max(1e-3 * *multiplier).max(1.1 * facing.least_multiplier());
-            // The rows' kinks curve apart, and a bolder pace ends up crawling along one of them.
-            minimise(&mut LocalObjective::new(self, goal, unknowns), goal, Pace::Cautious)
+            let run =
+                |pace| minimise(&mut LocalObjective::new(self, goal, unknowns.clone()), goal, pace);
+            match run(Pace::Cold) {
+                Err(Error::Problem(ProblemError::Unconverged { .. })) => run(Pace::Cautious),
+                outcome => outcome,
+            }
         };
         let solution = parallel::enter(self.inverses.len() * table.width.pow(2), || {
             start::descend_from(table, goal, warm, (&ease, top_radius), descend)

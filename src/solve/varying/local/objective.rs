@@ -6,9 +6,12 @@ use super::Local;
 use super::term::{Multipliers, Rounding, Term};
 use crate::linalg::vector::{add_scaled, dot, scale};
 use crate::solve::newton::{Goal, Heading, Objective, Point};
-use crate::solve::varying::curvature::{Squares, add_perspective, newton_direction};
+use crate::solve::varying::curvature::{Newton, Squares, add_perspective};
 use crate::solve::varying::table::Row;
 use crate::solve::{Certificate, Solution};
+
+/// The least share of its distance from a bound that a step keeps.
+const KEPT: f64 = 0.1;
 
 pub(super) struct LocalObjective<'a> {
     local: &'a Local<'a>,
@@ -17,11 +20,15 @@ pub(super) struct LocalObjective<'a> {
     /// The weight of a barrier on λ. It leaves a little of the budget unspent, so that the
     /// witness stays feasible when the gradient is not quite zero.
     barrier: f64,
+    /// The unit in which the barrier measures λ.
+    first_multiplier: f64,
     multipliers: Vec<Multipliers>,
     /// Each row's gradient of its deficit.
     lines: Vec<Vec<f64>>,
     origin: Vec<f64>,
     direction: Vec<f64>,
+    /// A step of length t goes t along `direction`, and t² along this.
+    swerve: Vec<f64>,
     at: Evaluation,
 }
 
@@ -50,9 +57,11 @@ impl<'a> LocalObjective<'a> {
             goal,
             rounding: Rounding { loss: table.dual.loss, width: 0.0, creased: false, charge: None },
             barrier: 0.0,
+            first_multiplier: unknowns[table.width + 1],
             multipliers: vec![Multipliers::default(); table.rows.len()],
             lines: table.rows.iter().map(line).collect(),
             direction: vec![0.0; unknowns.len()],
+            swerve: vec![0.0; unknowns.len()],
             origin: unknowns.clone(),
             at: Evaluation::default(),
         };
@@ -66,7 +75,8 @@ impl<'a> LocalObjective<'a> {
         let (multiplier, ball) = (unknowns[last], &table.dual.ball);
         self.rounding.charge = ball.flip_price().map(|price| multiplier * price);
         let mut at = Evaluation {
-            value: multiplier * ball.budget() - self.barrier * multiplier.ln(),
+            value: multiplier * ball.budget()
+                - self.barrier * (multiplier / self.first_multiplier).ln(),
             gradient: vec![0.0; last + 1],
             tau_lines: self.local.uphills(&unknowns),
             ..Evaluation::default()
@@ -128,6 +138,46 @@ impl<'a> LocalObjective<'a> {
         hessian[[last, last]] += self.barrier / at.unknowns[last].powi(2);
         hessian
     }
+
+    /// The unknowns after a step of this length.
+    fn after(&self, length: f64) -> Vec<f64> {
+        let mut unknowns = self.origin.clone();
+        add_scaled(&mut unknowns, length, &self.direction);
+        add_scaled(&mut unknowns, length * length, &self.swerve);
+        unknowns
+    }
+
+    /// Whether such a step leaves some of λ, and of the room that each τ has below its limit.
+    fn is_well_inside(&self, length: f64) -> bool {
+        let (unknowns, limit) = (self.after(length), self.rounding.loss.shape().tau_limit);
+        let last = unknowns.len() - 1;
+        let has_room = |(uphill, term): (&Vec<f64>, &Term)| {
+            limit - dot(uphill, &unknowns) / (4.0 * unknowns[last]) > KEPT * (limit - term.tau)
+        };
+        unknowns[last] > KEPT * self.origin[last]
+            && (limit.is_infinite()
+                || self.local.uphills(&unknowns).iter().zip(&self.at.terms).all(has_room))
+    }
+
+    /// The gradient that a full step would add because each τ curves upward along it. The rows'
+    /// kinks curve apart, so straight steps can only crawl along them.
+    fn overshoot(&self) -> Vec<f64> {
+        let (table, at) = (self.local.table, &self.at);
+        let last = table.width + 1;
+        let (mut across, multiplier) = (self.direction[..table.width].to_vec(), at.unknowns[last]);
+        add_scaled(&mut across, -self.direction[last] / multiplier, &at.unknowns);
+        let mut gradient = vec![0.0; last + 1];
+        for (index, uphill) in self.local.uphills(&across).iter().enumerate() {
+            let term = &at.terms[index];
+            let rise = table.rows[index].mass * dot(uphill, &across) / (4.0 * multiplier);
+            add_scaled(&mut gradient, rise * term.jet.et, &self.lines[index]);
+            add_scaled(&mut gradient, rise * term.jet.tt, &at.tau_lines[index]);
+            if let Some((_, choice)) = &term.flip {
+                gradient[last] -= rise * choice.stiffness * choice.gain_t * table.flip_price(true);
+            }
+        }
+        gradient
+    }
 }
 
 impl Objective for LocalObjective<'_> {
@@ -150,8 +200,12 @@ impl Objective for LocalObjective<'_> {
 
     fn turn(&mut self, _accuracy: f64) -> Option<Heading> {
         let (table, at) = (self.local.table, &self.at);
-        self.direction = newton_direction(table, self.hessian(), &at.gradient)?;
-        let (multiplier, change) = (at.unknowns[table.width + 1], self.direction[table.width + 1]);
+        let newton = Newton::new(table, self.hessian())?;
+        self.direction = newton.direction(&at.gradient)?;
+        if self.rounding.width > 0.0 {
+            self.swerve = newton.direction(&self.overshoot())?;
+        }
+        let change = self.direction[table.width + 1];
         if self.rounding.width > 0.0 {
             for (index, multipliers) in self.multipliers.iter_mut().enumerate() {
                 let [deficit, tau] = [&self.lines[index], &at.tau_lines[index]]
@@ -160,14 +214,16 @@ impl Objective for LocalObjective<'_> {
             }
         }
         self.origin.clone_from(&at.unknowns);
-        let longest = if change < 0.0 { -0.9 * multiplier / change } else { f64::INFINITY };
+        let mut longest = 3.0;
+        while longest > 1e-12 && !self.is_well_inside(longest) {
+            longest = if longest > 1.0 { 1.0 } else { 0.7 * longest };
+        }
         Some(Heading { decrement: -dot(&at.gradient, &self.direction), longest })
     }
 
     fn step(&mut self, length: f64) -> Point {
-        let mut unknowns = self.origin.clone();
-        add_scaled(&mut unknowns, length, &self.direction);
-        self.evaluate(unknowns)
+        let point = self.evaluate(self.after(length));
+        Point { slope: point.slope + 2.0 * length * dot(&self.at.gradient, &self.swerve), ..point }
     }
 
     fn certify(&self) -> Solution {
