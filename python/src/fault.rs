@@ -2,6 +2,8 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use wdro::Error;
+use wdro::error::{NotOffered, ProblemError};
 
 /// An exception that `?` can make from either side's error.
 pub struct Fault(PyErr);
@@ -14,9 +16,15 @@ impl Fault {
     }
 }
 
-impl From<wdro::Error> for Fault {
-    fn from(error: wdro::Error) -> Self {
-        Self::value(error)
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        match error {
+            // scikit-learn asks for these very words.
+            Error::Problem(ProblemError::NotOffered(NotOffered::HingeWithManyClasses)) => {
+                Self::value(format!("Only binary classification is supported. Here, {error}"))
+            }
+            error => Self::value(error),
+        }
     }
 }
 

@@ -16,7 +16,7 @@ def root():
 
 
 def read(root, name):
-    frame = pd.read_csv(root / "datasets" / f"{name}.csv", float_precision="round_trip")
+    frame = pd.read_csv(root / "datasets" / f"{name}.csv")
     X, y = np.ascontiguousarray(frame.iloc[:, :-1], dtype=float), frame.iloc[:, -1].to_numpy()
     order = np.random.default_rng(0).permutation(len(y))
     return X[order], y[order]

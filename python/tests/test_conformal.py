@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 
 import wdro
 from wdro import Conformal, DROClassifier, DRORegressor, Threshold
@@ -41,11 +41,25 @@ def test_sets_for_each_class(wine, model):
     conformal = Conformal(model, 0.2, per_class=True).calibrate(X[60:], y[60:])
     scores = 1 - model.predict_proba(X[60:])
     limits = [Threshold(scores[y[60:] == c, k], 0.2).value for k, c in enumerate("abc")]
-    assert [(s.label, s.threshold) for s in conformal.strata_] == list(zip("abc", limits))
+    assert [stratum.label for stratum in conformal.strata_] == list("abc")
+    assert [stratum.threshold for stratum in conformal.strata_] == limits
     assert conformal.threshold_ is None
     sets = pickle.loads(pickle.dumps(conformal)).predict_set(X[60:])
     assert_array_equal(sets, scores <= limits)
     assert_array_equal(conformal.p_values(X[60:]) > 0.2, sets)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_classifier_without_probabilities_is_scored_by_its_decisions(wine, classes):
+    X, y = wine[0][:, :3], wine[1] % classes
+    model = RidgeClassifier().fit(X[:79], y[:79])
+    sets = Conformal(model, 0.1).calibrate(X[79:], y[79:]).predict_set(X[79:])
+    assert sets[np.arange(99), y[79:]].sum() == 90
+    single = sets.sum(1) == 1
+    assert single.mean() > 0.5
+    assert_array_equal(sets[single].argmax(1), model.predict(X[79:])[single])
+    with pytest.raises(ValueError, match="aps needs probabilities, which RidgeClassifier lacks"):
+        Conformal(model, 0.1, method="aps").calibrate(X[79:], y[79:])
 
 
 def test_bare_probabilities_with_classes_in_any_order():

@@ -18,13 +18,21 @@ from sklearn.utils import estimator_checks
 from wdro import Conformal, DROClassifier, DRORegressor, MetricLearner
 
 ESTIMATORS = [DROClassifier(), DRORegressor(), MetricLearner()]
+VARIANTS = [
+    DROClassifier(loss="hinge", radius=0.1),
+    DROClassifier(cost="linf", order=1, radius=0.1),
+    DRORegressor(loss="quantile:0.5"),
+    MetricLearner(regression=True),
+]
 
 
-@estimator_checks.parametrize_with_checks(ESTIMATORS)
-def test_scikit_learn_check(estimator, check, monkeypatch):
+@pytest.mark.parametrize("estimator", ESTIMATORS + VARIANTS, ids=repr)
+def test_every_check_of_scikit_learn_passes(estimator, monkeypatch):
     # Without this, the check of the array API skips itself.
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")
-    check(estimator)
+    results = estimator_checks.check_estimator(estimator, on_fail=None)
+    assert len(results) > 40
+    assert [result for result in results if result["status"] != "passed"] == []
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
@@ -51,7 +59,7 @@ def test_a_grid_search_is_the_same_on_threads_processes_and_a_cluster(cancer):
         threads = search(*cancer)
     assert threads.best_params_["radius"] < 10 and threads.best_score_ > 0.96
     processes = search(*cancer)
-    local = {"host": "127.0.0.1", "dashboard_address": None}
+    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, **local)
     with cluster, Client(cluster) as client, joblib.parallel_config("dask"):
         spread = search(*cancer)

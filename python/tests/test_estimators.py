@@ -119,6 +119,12 @@ def test_a_cost_can_be_given_or_taught_by_other_rows(wine):
     assert abs(mistaught.objective_ - learned.objective_) > 1e-3
 
 
+def test_the_rows_that_teach_the_cost_must_have_the_same_columns(wine):
+    X, y = pd.DataFrame(wine[0][:, :2], columns=["a", "b"]), wine[1]
+    with pytest.raises(ValueError, match="same order"):
+        DROClassifier(cost_rows=(X[["b", "a"]], y)).fit(X, y)
+
+
 def test_the_transformer_makes_the_cost_euclidean(wine):
     X, y = wine
     metric = MetricLearner(scale="none").fit(X, y)

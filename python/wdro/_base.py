@@ -62,14 +62,15 @@ class Learner(BaseEstimator):  # type: ignore[misc]
     ) -> tuple[dict[str, Any], Labelled, Labels | None]:
         """The options, the training rows and any classes."""
         # A fit that fails must not leave the old model beside the new columns.
-        vars(self).pop("_fitted", None)
+        self.__dict__.pop("_fitted", None)
         rows = _input.training_rows(self, X)
         classes, targets = self._encode(y)
         options = _input.options(vars(self))
         if (teachers := options.get("cost_rows")) is not None:
             if not isinstance(teachers, tuple | list) or len(teachers) != 2:
                 raise ValueError("cost_rows must be a pair (X, y)")
-            options["cost_rows"] = _input.unweighted(teachers[0], self._encode(teachers[1])[1])
+            taught = _input.later_rows(self, teachers[0])
+            options["cost_rows"] = taught, self._encode(teachers[1])[1], None
         weights = _input.optional_numbers(sample_weight, "sample_weight")
         return options, (rows, targets, weights), classes
 

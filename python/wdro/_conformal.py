@@ -34,9 +34,10 @@ class Conformal:
     Parameters
     ----------
     estimator : fitted estimator, pair of fitted regressors, or None
-        Anything with `predict_proba` and `classes_`, or with `predict`. A pair predicts a low and
-        a high quantile. With None, every `X` holds predictions in place of features: a number or
-        two quantiles for each row, or a column for each of `classes`.
+        Any classifier or regressor. A classifier without `predict_proba` is scored by its negated
+        `decision_function`. A pair predicts a low and a high quantile. With None, every `X` holds
+        predictions in place of features: a number or two quantiles for each row, or a column for
+        each of `classes`.
     alpha : float
         The share of rows that may be missed.
     method : str, optional
@@ -112,6 +113,11 @@ class Conformal:
             self._calibration = _core.Calibrated.fit(options, estimator._model, rows, beside)
             self._ours = _snapshot(estimator)
         else:
+            if self._scores_by_decisions():
+                if self.method not in (None, "given"):
+                    kind = type(estimator).__name__
+                    raise ValueError(f"{self.method} needs probabilities, which {kind} lacks")
+                options["method"] = "given"
             said = self._said(X, spreads, beside)
             weights = _input.optional_numbers(sample_weight, "sample_weight")
             self._calibration = _core.Calibration.fit(options, said, self._targets(y), weights)
@@ -214,6 +220,9 @@ class Conformal:
             raise ValueError("the calibration was made without spreads; leave them out")
         return self._ours._rows(X), beside
 
+    def _scores_by_decisions(self) -> bool:
+        return hasattr(self.estimator, "classes_") and not hasattr(self.estimator, "predict_proba")
+
     def _said(self, X: Features, spreads: ArrayLike | None, beside: Beside) -> Said:
         """The estimator's predictions, with all else that is known of the rows."""
         estimator, classes = self.estimator, 0 if self.classes_ is None else len(self.classes_)
@@ -221,6 +230,10 @@ class Conformal:
             table = np.asarray(X)
         elif isinstance(estimator, tuple | list):
             table = np.column_stack([quantile.predict(X) for quantile in estimator])
+        elif self._scores_by_decisions():
+            # Of two classes, the one decision favours the second.
+            decisions = np.asarray(estimator.decision_function(X))
+            table = np.column_stack([decisions, -decisions]) if decisions.ndim == 1 else -decisions
         else:
             table = np.asarray(estimator.predict_proba(X) if classes else estimator.predict(X))
         table = _input.numbers(table[:, None] if table.ndim == 1 else table, "predictions", 2)
@@ -276,7 +289,7 @@ def refit_sets(
 def _snapshot(estimator: RobustModel) -> RobustModel:
     """A copy that a later fit of `estimator` leaves alone. `copy.copy` takes far longer."""
     copy = object.__new__(type(estimator))
-    vars(copy).update(vars(estimator))
+    copy.__dict__.update(vars(estimator))
     return copy
 
 

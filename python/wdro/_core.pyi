@@ -6,6 +6,24 @@ from numpy.typing import NDArray
 
 from ._input import Beside, Floats, Labelled, Rows, Said
 
+__all__ = [
+    "Calibrated",
+    "Calibration",
+    "Cost",
+    "Model",
+    "Threshold",
+    "__version__",
+    "compare",
+    "defaults",
+    "encode_numbers",
+    "get_num_threads",
+    "refit",
+    "reproduce",
+    "set_num_threads",
+    "stress",
+    "worst_case",
+]
+
 _Options: TypeAlias = Mapping[str, Any]
 _Path: TypeAlias = str | PathLike[str]
 

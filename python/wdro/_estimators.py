@@ -93,6 +93,11 @@ class DROClassifier(ClassifierMixin, RobustModel):  # type: ignore[misc]
         self.grid = grid
         self.random_state = random_state
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.loss != "hinge"
+        return tags
+
     def _encode(self, y: ArrayLike | None) -> tuple[Labels, Floats]:
         return _labels.encode(y)
 

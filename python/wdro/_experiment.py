@@ -57,4 +57,5 @@ def compare(
     random_state: Seed = None,
 ) -> list[dict[str, Any]]:
     """`reproduce` on your own rows of two classes, split into `train_rows` and `test_rows`."""
-    return _core.compare(_input.options(locals()), _input.unweighted(X, _labels.encode(y)[1]))
+    options = _input.options(locals())
+    return _core.compare(options, (_input.any_rows(X), _labels.encode(y)[1], None))

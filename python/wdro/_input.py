@@ -84,6 +84,11 @@ def later_rows(estimator: Any, X: Features) -> Rows:
     return _rows(validate_data(estimator, X, reset=False, **_AS_FLOATS))
 
 
+def any_rows(X: Features) -> Rows:
+    """Rows that belong to no estimator."""
+    return _rows(check_array(X, **_AS_FLOATS))
+
+
 def column(y: ArrayLike | None) -> Labels:
     """The targets as one dimension."""
     if y is None:
@@ -110,11 +115,6 @@ def options(parameters: Mapping[str, Any]) -> dict[str, Any]:
     return found
 
 
-def unweighted(X: Features, y: Floats) -> Labelled:
-    """Rows that no estimator keeps the width and names of, with their targets."""
-    return _rows(check_array(X, **_AS_FLOATS)), y, None
-
-
 def _is_word(value: Any) -> bool:
     return value is None or isinstance(value, str) or hasattr(value, "__fspath__")
 
@@ -123,6 +123,6 @@ def _listed_pairs(pairs: NDArray[Any]) -> list[tuple[int, int, bool]]:
     shaped = pairs.ndim == 2 and pairs.shape[1] == 3 and pairs.dtype.kind in "iu"
     if not shaped or (pairs[:, :2] < 0).any():
         raise ValueError(
-            "pairs must be all, knn:K, or rows (i, j, similar) of whole numbers, with i and j from 0"
+            "pairs must be all, knn:K, or rows (i, j, similar) of whole numbers, counting from 0"
         )
     return [(first, second, similar > 0) for first, second, similar in pairs.tolist()]
