@@ -9,6 +9,8 @@ pub mod error;
 pub mod experiment;
 pub mod learn;
 pub mod linalg;
+#[cfg(feature = "linfa")]
+pub mod linfa;
 mod loss;
 pub mod metric;
 mod model;

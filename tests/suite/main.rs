@@ -6,6 +6,8 @@ mod conformal;
 mod conic;
 mod data;
 mod experiment;
+#[cfg(feature = "linfa")]
+mod linfa;
 mod metric;
 mod pipeline;
 mod report;
