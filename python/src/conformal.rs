@@ -76,10 +76,7 @@ fn regions(py: Python<'_>, regions: Regions) -> Bound<'_, PyAny> {
     match regions {
         Regions::Sets(sets) => sets.into_members().into_pyarray(py).into_any(),
         Regions::Intervals(intervals) => {
-            let ends = |interval: conformal::Interval| -> [f64; 2] {
-                interval.bounds().unwrap_or((f64::NAN, f64::NAN)).into()
-            };
-            let ends: Vec<_> = intervals.into_iter().map(ends).collect();
+            let ends: Vec<[f64; 2]> = intervals.into_iter().map(Into::into).collect();
             Array2::from(ends).into_pyarray(py).into_any()
         }
     }

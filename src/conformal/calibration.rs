@@ -7,6 +7,7 @@ use super::class_score::Purpose;
 use super::forecast::{are_classes, flat};
 use super::shift::slack;
 use super::threshold::Sorted;
+use super::value_score::residual_intervals;
 use super::{Alpha, Forecast, Guarantee, Method, Regions, Sets, Shift, Threshold};
 use crate::error::{ConformalError, Result};
 use crate::learn::class_index;
@@ -108,8 +109,14 @@ impl Calibration {
 
     /// The set or interval of each row. A group that calibration did not see gets everything.
     pub fn predict(&self, forecast: &Forecast) -> Result<Regions> {
-        let (Parts { method, classes, .. }, table) = (&self.0, self.table(forecast)?);
+        let Parts { method, classes, .. } = &self.0;
         let single = self.threshold().map(Threshold::value);
+        if let Some((values, reach)) = forecast.bare_values(method).zip(single)
+            && let Some(intervals) = residual_intervals(values, reach)
+        {
+            return Ok(Regions::Intervals(intervals));
+        }
+        let table = self.table(forecast)?;
         let threshold = |row: usize, class: usize| {
             let threshold = table.get(forecast, row, class);
             threshold.map_or(f64::INFINITY, |threshold| match &forecast.weights {

@@ -108,6 +108,13 @@ impl<'a> Forecast<'a> {
         }
     }
 
+    /// The predicted numbers, if they are all that is here and `method` scores their residuals.
+    pub(super) fn bare_values(&self, method: &Method) -> Option<&[f64]> {
+        let others = [&self.labels, &self.uppers, &self.spreads, &self.counts, &self.weights];
+        let bare = others.iter().all(|other| other.is_none()) && self.groups.is_none();
+        (bare && *method == Method::Residual).then_some(&self.values)
+    }
+
     pub(super) fn estimate(&self, row: usize) -> Estimate {
         let lower = self.values[row];
         let upper = self.uppers.as_ref().map_or(lower, |uppers| uppers[row]);

@@ -115,9 +115,9 @@ impl<L: Learner> FullConformal<'_, L> {
         let (width, mut members) = (self.classes.len(), vec![true; x.rows() * self.classes.len()]);
         let set = |(row, members): (usize, &mut [bool])| {
             let mut refits = refits(row);
-            let proved = self.screen.as_ref().map(|screen| screen.decide(x.row(row)));
             for (class, member) in members.iter_mut().enumerate().filter(|_| !everything) {
-                *member = match proved.and_then(|proved| proved[class]) {
+                let screen = self.screen.as_ref();
+                *member = match screen.and_then(|screen| screen.decide(x.row(row), class == 1)) {
                     Some(conforms) => conforms,
                     None => refits.excess(self.classes[class], &self.model)?.0 <= 0.0,
                 };

@@ -4,29 +4,35 @@ use crate::linalg::simd::dispatch;
 
 /// The value that `rank` others precede in rising order. `rank` is below the length.
 pub(super) fn nth(values: &[f64], rank: usize) -> f64 {
-    let select = |mut pool: Vec<f64>, rank| *pool.select_nth_unstable_by(rank, f64::total_cmp).1;
-    if values.len() < 4096 {
-        return select(values.to_vec(), rank);
+    if values.len() < 2048 {
+        return select(values, rank);
     }
     // A thin sample brackets the answer, and one pass keeps the few values in the bracket.
     let stride = (values.len() as f64).cbrt() as usize | 1;
-    let mut sample: Vec<f64> = values.iter().step_by(stride).copied().collect();
+    let sample: Vec<f64> = values.iter().step_by(stride).copied().collect();
     let (centre, last) = (rank / stride, sample.len() - 1);
-    let reach = 4 + (4.0 * (centre as f64 * (1.0 - centre as f64 / last as f64)).sqrt()) as usize;
-    let mut pivot = |at: usize| *sample.select_nth_unstable_by(at, f64::total_cmp).1;
+    let reach = 4 + (3.0 * (centre as f64 * (1.0 - centre as f64 / last as f64)).sqrt()) as usize;
+    let pivot = |at: usize| nth(&sample, at);
     let (low, high) = (pivot(centre.saturating_sub(reach)), pivot(last.min(centre + reach)));
 
     let (below, pool) = dispatch!(|_isa| bracket(values, low, high));
     match rank.checked_sub(below) {
-        Some(rank) if rank < pool.len() => select(pool, rank),
-        _ => select(values.to_vec(), rank),
+        Some(rank) if rank < pool.len() && 2 * pool.len() < values.len() => nth(&pool, rank),
+        _ => select(values, rank),
     }
+}
+
+/// [`nth`] on integers that sort as the values do, since those compare faster.
+fn select(values: &[f64], rank: usize) -> f64 {
+    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+    let mut keys: Vec<i64> = values.iter().map(|value| flip(value.to_bits() as i64)).collect();
+    f64::from_bits(flip(*keys.select_nth_unstable(rank).1) as u64)
 }
 
 /// How many values lie below `low`, and those from there to `high`.
 #[inline(always)]
 fn bracket(values: &[f64], low: f64, high: f64) -> (usize, Vec<f64>) {
-    let ((blocks, rest), mut pool) = (values.as_chunks::<64>(), Vec::new());
+    let ((blocks, rest), mut pool) = (values.as_chunks::<64>(), Vec::with_capacity(1024));
     let mut below = rest.iter().filter(|&&value| value < low).count();
     pool.extend(rest.iter().filter(|&&value| low <= value && value <= high));
     for block in blocks {

@@ -45,7 +45,7 @@ impl Regions {
 }
 
 /// A closed interval, which may be empty or unbounded. Its lower end is never above its upper.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub struct Interval {
     lower: f64,
     upper: f64,
@@ -53,7 +53,7 @@ pub struct Interval {
 
 impl Interval {
     /// No number.
-    pub const EMPTY: Self = Self { lower: f64::INFINITY, upper: f64::NEG_INFINITY };
+    pub const EMPTY: Self = Self { lower: f64::NAN, upper: f64::NAN };
     /// Every number.
     pub const EVERYTHING: Self = Self { lower: f64::NEG_INFINITY, upper: f64::INFINITY };
 
@@ -63,6 +63,12 @@ impl Interval {
         if lower <= upper { Self { lower, upper } } else { Self::EMPTY }
     }
 
+    /// The numbers within `reach` of a finite `centre`. The reach is not negative.
+    #[inline]
+    pub(super) fn around(centre: f64, reach: f64) -> Self {
+        Self { lower: centre - reach, upper: centre + reach }
+    }
+
     /// The two ends, which may be infinite, unless it is empty.
     pub fn bounds(self) -> Option<(f64, f64)> {
         (!self.is_empty()).then_some((self.lower, self.upper))
@@ -70,7 +76,7 @@ impl Interval {
 
     /// Whether it holds no number.
     pub fn is_empty(self) -> bool {
-        self.lower > self.upper
+        self.lower.is_nan()
     }
 
     /// Whether it holds `target`.
@@ -81,6 +87,20 @@ impl Interval {
     /// Its length: zero if it is empty, and infinite if it is unbounded.
     pub fn width(self) -> f64 {
         (self.upper - self.lower).max(0.0)
+    }
+}
+
+impl PartialEq for Interval {
+    fn eq(&self, other: &Self) -> bool {
+        self.bounds() == other.bounds()
+    }
+}
+
+impl From<Interval> for [f64; 2] {
+    /// The two ends, which are NaN if it is empty. A whole vector converts at no cost.
+    #[inline]
+    fn from(interval: Interval) -> Self {
+        [interval.lower, interval.upper]
     }
 }
 

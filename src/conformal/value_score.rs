@@ -6,6 +6,10 @@ use super::{Custom, Forecast, Interval, Method};
 use crate::error::Result;
 use crate::linalg::parallel;
 use crate::linalg::simd::dispatch;
+use crate::linalg::vector::dot;
+
+/// Rows whose numbers stay in the nearest cache between two looks at them.
+const BLOCK: usize = 256;
 
 /// What a [`Forecast`] says about one row of a regression.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -44,12 +48,35 @@ fn widen(lower: f64, upper: f64, reach: f64) -> Interval {
     Interval::new(lower - reach, upper + reach)
 }
 
-/// The commonest case, as a loop that runs on vectors.
+/// The residuals of bare predictions, unless some number is not finite.
+///
+/// This and [`residual_intervals`] are the commonest case, whose time goes on memory. They check
+/// each block while it is in the cache, and leave it to the general path to name a fault.
 #[inline(always)]
-fn residuals(values: &[f64], y: &[f64]) -> Vec<f64> {
-    let mut scores = values.to_vec();
-    scores.iter_mut().zip(y).for_each(|(value, &y)| *value = excess(*value, *value, 1.0, y));
-    scores
+fn residuals(values: &[f64], y: &[f64]) -> Option<Vec<f64>> {
+    let mut scores = Vec::with_capacity(y.len());
+    for (values, y) in values.chunks(BLOCK).zip(y.chunks(BLOCK)) {
+        let mut block = [0.0; BLOCK];
+        let mut finite = true;
+        for ((score, &value), &y) in block.iter_mut().zip(values).zip(y) {
+            *score = excess(value, value, 1.0, y);
+            finite &= *score < f64::MAX;
+        }
+        scores.extend_from_slice(finite.then_some(&block[..y.len()])?);
+    }
+    Some(scores)
+}
+
+/// The intervals around bare predictions, unless one of those is not finite.
+pub(super) fn residual_intervals(values: &[f64], reach: f64) -> Option<Vec<Interval>> {
+    let mut intervals = Vec::with_capacity(values.len());
+    for values in values.chunks(BLOCK) {
+        if !(reach >= 0.0 && dot(values, values).is_finite()) {
+            return None;
+        }
+        intervals.extend(values.iter().map(|value| Interval::around(*value, reach)));
+    }
+    Some(intervals)
 }
 
 /// `job` on each row, with threads if they are many.
@@ -67,15 +94,19 @@ fn map_rows<T: Send>(rows: usize, job: impl Fn(usize) -> T + Sync + Send) -> Vec
 impl Method {
     /// The finite score of each row's target, of either kind. The forecast is checked here.
     pub(super) fn scores(&self, forecast: &Forecast, y: &[f64], why: Purpose) -> Result<Vec<f64>> {
+        if let Some(values) = forecast.bare_values(self).filter(|values| values.len() == y.len())
+            && let Some(scores) = dispatch!(|_isa| residuals(values, y))
+        {
+            return Ok(scores);
+        }
         forecast.check(self)?;
         check_targets(forecast.rows, y)?;
         if self.classifies() {
             return self.own_class_scores(forecast, y, why);
         }
-        let (rows, values) = (y.len(), &forecast.values[..y.len()]);
-        let mut scores = match (self, &forecast.uppers) {
-            (Self::Residual, None) => dispatch!(|_isa| residuals(values, y)),
-            (Self::Custom(Custom::Values(rule)), _) => {
+        let rows = y.len();
+        let mut scores = match self {
+            Self::Custom(Custom::Values(rule)) => {
                 map_rows(rows, |i| rule.score(forecast.estimate(i), y[i]))
             }
             _ => map_rows(rows, |i| {
@@ -93,14 +124,9 @@ impl Method {
         forecast: &Forecast,
         threshold: impl Fn(usize) -> f64 + Sync + Send,
     ) -> Vec<Interval> {
-        let (rows, values) = (forecast.rows, &*forecast.values);
-        match (self, &forecast.uppers) {
-            (Self::Residual, None) => values
-                .iter()
-                .enumerate()
-                .map(|(i, &value)| widen(value, value, threshold(i)))
-                .collect(),
-            (Self::Custom(Custom::Values(rule)), _) => map_rows(rows, |i| match threshold(i) {
+        let rows = forecast.rows;
+        match self {
+            Self::Custom(Custom::Values(rule)) => map_rows(rows, |i| match threshold(i) {
                 f64::INFINITY => Interval::EVERYTHING,
                 finite => rule.interval(forecast.estimate(i), finite),
             }),

@@ -51,6 +51,16 @@ impl Learner for Recipe {
 }
 
 impl Recipe {
+    /// The estimator that does all that this recipe would, if the rows teach nothing else.
+    pub(super) fn fixed_estimator(&self, sample: &Sample) -> Result<Option<Estimator>> {
+        let steps = Steps::new(self, sample, sample.rows())?;
+        let fixed = steps.scaling == Scaling::None && !steps.cost.is_learned();
+        let (RadiusChoice::Fixed(radius), true) = (self.radius, fixed) else { return Ok(None) };
+        let (scaler, cost) = self.learn_cost(sample)?;
+        let estimator = steps.estimator(cost.transport(scaler.width())?);
+        Ok(Some(estimator.solver(self.solver).radius(radius)))
+    }
+
     /// The first two steps alone: the scaling, and the cost on the scaled features.
     pub fn learn_cost(&self, sample: &Sample) -> Result<(Scaler, FittedCost)> {
         let steps = Steps::new(self, sample, sample.rows())?;

@@ -44,6 +44,7 @@ impl Outside {
             return Err(PipelineError::ShiftWithoutModel.into());
         }
         let (said, encoder) = recognise(&table, how.method.as_ref())?;
+        let encoder = encoder.with_label("label");
         let mut how = SetRecipe { columns: how.columns.by_name(&table), ..how.clone() };
         let no_effect =
             |choice| PipelineError::NoEffect { choice, unless: "there are predictions" };

@@ -5,10 +5,10 @@ use std::str::FromStr;
 use super::options::unknown;
 use super::rows::Encoded;
 use super::{Answer, Lines, Recipe, SetRecipe, SideColumns, TrainingTable};
-use crate::conformal::{Guarantee, Regions};
+use crate::conformal::{FullConformal, Guarantee, Regions};
 use crate::data::{Encoder, Note, Table};
 use crate::error::{Error, PipelineError, Result};
-use crate::learn::{Learner, Predictor, Progress, Sample};
+use crate::learn::{Learner, Predictions, Predictor, Progress, Sample};
 use crate::linalg::Matrix;
 use crate::metric::Pairs;
 
@@ -74,15 +74,13 @@ impl Recipe {
         }
         let conformal = how.around_model()?.progress(self.progress.clone());
         let learner = Self { progress: Progress::default(), ..self.clone() };
-        let answer = |predictions, regions: Regions| Answer {
-            predictions,
-            regions: Some(regions),
-            p_values: None,
-        };
         let folds = match refit {
             Refit::Full => {
-                let full = conformal.full(&learner, training)?;
-                return Ok((answer(full.model().predict(x)?, full.predict(x)?), full.guarantee()));
+                // Most refits of a bare estimator can be skipped.
+                return match learner.fixed_estimator(training)? {
+                    Some(estimator) => in_full(&conformal.full(&estimator, training)?, x),
+                    None => in_full(&conformal.full(&learner, training)?, x),
+                };
             }
             Refit::CvPlus(folds) => conformal.cv_plus(&learner, training, folds)?,
             Refit::JackknifePlus => conformal.jackknife_plus(&learner, training)?,
@@ -107,4 +105,12 @@ impl Recipe {
         let (answer, guarantee) = refitted.map_err(|fault| lines.explain(&encoder, fault))?;
         Ok(Refitted { encoder, notes, answer, guarantee })
     }
+}
+
+fn in_full(full: &FullConformal<impl Learner>, x: &Matrix) -> Result<(Answer, Guarantee)> {
+    Ok((answer(full.model().predict(x)?, full.predict(x)?), full.guarantee()))
+}
+
+fn answer(predictions: Predictions, regions: Regions) -> Answer {
+    Answer { predictions, regions: Some(regions), p_values: None }
 }
