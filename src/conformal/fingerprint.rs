@@ -36,8 +36,8 @@ impl Fingerprint {
         Self { filter, novelty: once as f64 / rows.len() as f64 }
     }
 
-    /// Refuses calibration rows of which nine in ten are training rows, unless rows repeat so
-    /// often that chance explains it. Both samples must be encoded and scaled alike.
+    /// Refuses calibration rows of which half are training rows, beyond those that repeat by
+    /// chance; or which hold a tenth of the new rows that chance would give. Both samples must be encoded and scaled alike.
     pub fn check(&self, calibration: &Sample) -> Result<()> {
         let filter = self.filter.as_bytes();
         let is_set = |(at, bit): (usize, u32)| {
@@ -54,7 +54,7 @@ impl Fingerprint {
         // Chernoff's bound on the chance of so few new rows among fresh ones.
         let term = |found: f64, expected: f64| found * (found.max(1e-300) / expected).ln();
         let surprise = size * (term(found, expected) + term(1.0 - found, 1.0 - expected));
-        if found <= 0.1 * expected / (1.0 - FALSE_MATCHES) && surprise > 9.0 {
+        if found <= (0.1 * self.novelty).max(self.novelty - 0.5) && surprise > 9.0 {
             return Err(ConformalError::TrainingRows { shared, rows }.into());
         }
         Ok(())

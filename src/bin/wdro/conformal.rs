@@ -8,10 +8,10 @@ use wdro::pipeline::{Refit, Refitted};
 
 use crate::columns::Columns;
 use crate::failure::{Outcome, blame};
-use crate::options::{ColumnOptions, CostOptions, FitOptions};
+use crate::options::ModelOptions;
 use crate::output::{short, tell, warn};
+use crate::progress;
 use crate::sets::SetOptions;
-use crate::{input, progress};
 
 const EXAMPLES: &str = "Examples:
   wdro conformal train.csv new.csv --alpha 0.1
@@ -21,7 +21,8 @@ const EXAMPLES: &str = "Examples:
 ///
 /// These set no rows aside, and so suit small samples. Full conformal covers 1 − alpha or more; CV+
 /// and jackknife+ promise about 1 − 2·alpha, and usually come close to 1 − alpha. Each refit learns
-/// the scaling, the cost and the radius again, so a fixed radius is far quicker.
+/// the scaling, the cost and the radius again, so a fixed radius is far quicker. With two classes,
+/// a fixed cost and --scale none as well, full conformal can skip most refits.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Conformal {
@@ -38,19 +39,14 @@ pub struct Conformal {
     #[command(flatten)]
     sets: SetOptions,
     #[command(flatten)]
-    columns: ColumnOptions,
-    #[command(flatten)]
-    cost: CostOptions,
-    #[command(flatten)]
-    fit: FitOptions,
+    model: ModelOptions,
 }
 
 impl Conformal {
     pub fn run(self, json: bool) -> Outcome {
-        input::protect(self.cost.files().chain([&*self.data, &self.new]), self.output.as_deref())?;
-        let recipe = self.fit.recipe(&self.cost)?;
+        let recipe = self.model.recipe(&[&self.data, &self.new], self.output.as_deref())?;
         let how = self.sets.required(recipe.seed)?;
-        let (training, new) = (self.columns.read(&self.data, &self.cost)?, Table::read(&self.new)?);
+        let (training, new) = (self.model.read(&self.data)?, Table::read(&self.new)?);
         let (rows, needed) = (training.table.rows(), how.alpha.rows_needed());
         let refit = || recipe.refit_table(self.by, &how, training, new);
         let Refitted { encoder, notes, answer, guarantee } =

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use wdro::pipeline::{RadiusChoice, Recipe, TableModel};
 
 use crate::failure::{Outcome, blame};
-use crate::options::{ColumnOptions, CostOptions, FitOptions};
+use crate::options::ModelOptions;
 use crate::output::{Summary, largest, short, warn};
 use crate::sets::{SetOptions, SplitOptions};
-use crate::{input, metric, progress};
+use crate::{metric, progress};
 
 const SHOWN_COEFFICIENTS: usize = 8;
 const SHOWN_CLASSES: usize = 12;
@@ -35,11 +35,7 @@ pub struct Fit {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    columns: ColumnOptions,
-    #[command(flatten)]
-    cost: CostOptions,
-    #[command(flatten)]
-    fit: FitOptions,
+    model: ModelOptions,
     #[command(flatten)]
     sets: SetOptions,
     #[command(flatten)]
@@ -51,10 +47,9 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self, json: bool) -> Outcome {
-        input::protect(self.cost.files().chain([&*self.data]), self.output.as_deref())?;
-        let recipe = self.fit.recipe(&self.cost)?;
+        let recipe = self.model.recipe(&[&self.data], self.output.as_deref())?;
         let how = self.sets.recipe(recipe.seed).map(|how| self.split.extend(how));
-        let training = self.columns.read(&self.data, &self.cost)?;
+        let training = self.model.read(&self.data)?;
         let fitted = progress::watch("fitting", &recipe.progress, || match &how {
             Some(how) => recipe.fit_calibrated(training, how, self.calibration_share),
             None => recipe.fit_table(training),

@@ -8,6 +8,7 @@ use wdro::pipeline::{CostChoice, FlipChoice, RadiusChoice, Recipe, TrainingTable
 use wdro::{Loss, Order, Solver};
 
 use crate::failure::Outcome;
+use crate::input;
 
 /// What the columns of a training file are for.
 #[derive(Args, Default, PartialEq)]
@@ -79,6 +80,30 @@ pub struct FitOptions {
     /// The seed of the folds and of all else that is random
     #[arg(long, default_value_t = Recipe::default().seed)]
     seed: u64,
+}
+
+/// All that says how to get from a training file to a model.
+#[derive(Args)]
+pub struct ModelOptions {
+    #[command(flatten)]
+    columns: ColumnOptions,
+    #[command(flatten)]
+    cost: CostOptions,
+    #[command(flatten)]
+    fit: FitOptions,
+}
+
+impl ModelOptions {
+    /// The recipe, unless `output` would overwrite one of the `inputs` or a file that it names.
+    pub fn recipe(&self, inputs: &[&Path], output: Option<&Path>) -> Outcome<Recipe> {
+        input::protect(self.cost.files().chain(inputs.iter().copied()), output)?;
+        self.fit.recipe(&self.cost)
+    }
+
+    /// Reads the training file and any rows for the cost.
+    pub fn read(self, path: &Path) -> Outcome<TrainingTable> {
+        self.columns.read(path, &self.cost)
+    }
 }
 
 impl ColumnOptions {

@@ -40,6 +40,8 @@ fn every_method_for_classes_covers_and_agrees_with_its_p_values() {
     assert!(covers(&desk, 1534.0) > plain_size);
 
     desk.refuses("calibrate m.json train.csv --alpha 0.1", "were used to fit the model");
+    desk.run("fit train.csv --radius 0.02 --alpha 0.1 -o split.json");
+    desk.refuses("calibrate split.json train.csv --alpha 0.1", "were used to fit the model");
     desk.refuses("calibrate m.json held.csv --alpha 0.1 --order 1", "no effect");
     desk.refuses("calibrate m.json held.csv --alpha 0.1 --method quantile", "classes");
     desk.refuses("predict m.json test.csv --p-values", "calibrate it first");
@@ -148,4 +150,21 @@ fn the_methods_that_refit_cover_new_rows() {
         assert!(sets.clone().zip(labels).filter(|(set, label)| set.contains(label)).count() >= 47);
         assert!(sets.map(Vec::len).sum::<usize>() < 70);
     }
+}
+
+#[test]
+fn full_sets_are_the_same_whether_refits_are_skipped_or_not() {
+    let desk = Desk::new();
+    let row = |i: i32| {
+        let [a, b, noise] = [1, 2, 3].map(|k| f64::from(k * i * i).sin());
+        format!("{a},{b},{}\n", u8::from(a + noise > 0.0))
+    };
+    desk.write("t.csv", format!("a,b,y\n{}", (1..60).map(row).collect::<String>()));
+    desk.write("new.csv", format!("a,b,y\n{}", (60..90).map(row).collect::<String>()));
+    let sets = |more: &str| {
+        let fixed = "--by full --scale none --cost l2 --radius 0.05";
+        desk.json(&format!("conformal t.csv new.csv --alpha 0.2 {fixed} {more}"))["set"].clone()
+    };
+    // No label is worth flipping at this cost, but nothing is skipped if one could be.
+    assert_eq!(sets(""), sets("--flip-cost 1000"));
 }

@@ -144,6 +144,14 @@ fn an_unseen_group_gets_everything() {
 
 #[test]
 fn bad_numbers_and_shapes_are_named() {
+    let (good, mut bad) = (vec![1.0; 600], vec![1.0; 600]);
+    let fine = conformal(0.1).calibrate(&Forecast::values(&good), &good).unwrap();
+    for value in [f64::NAN, f64::INFINITY] {
+        bad[555] = value;
+        assert_refused(conformal(0.1).calibrate(&Forecast::values(&good), &bad), "555");
+        assert_refused(conformal(0.1).calibrate(&Forecast::values(&bad), &good), "555");
+        assert_refused(fine.predict(&Forecast::values(&bad)), "555");
+    }
     let (pair, nan, settings) = ([1.0, 2.0], [1.0, f64::NAN], conformal(0.5));
     let values = || Forecast::values(&pair);
     assert_refused(Threshold::new(alpha(0.5), nan), "score of row 2 is NaN");
@@ -177,6 +185,8 @@ fn training_rows_are_refused_and_chance_duplicates_are_not() {
     };
     assert_refused(check(&x, 0..300), "300 of these 300 rows");
     assert_refused(check(&x, 10..310), "used to fit");
+    // The whole file, after a fit that kept a quarter of it for calibration.
+    assert_refused(check(&x, 0..400), "used to fit");
     assert_refused(check(&x, 20..29), "used to fit");
     assert!(check(&x, 300..600).is_ok() && check(&x, 200..600).is_ok());
     // With so few distinct rows, nearly every fresh one is a training row too.
