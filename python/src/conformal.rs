@@ -67,7 +67,9 @@ impl Said<'_> {
         if let Some(weights) = &beside.1 {
             forecast = forecast.shift_weights(weights.as_array());
         }
-        Ok((forecast, table.len() * WORK_PER_NUMBER))
+        // Residuals take a pass or two on one thread, and the caller's has memory ready for reuse.
+        let residuals = classes.is_empty() && table.ncols() == 1 && spreads.is_none();
+        Ok((forecast, if residuals { 0 } else { table.len() * WORK_PER_NUMBER }))
     }
 }
 

@@ -50,7 +50,9 @@ pub(super) enum Purpose {
 }
 
 impl Adaptive {
-    fn scores(&self, row: &[f64], purpose: Purpose, order: &mut Vec<usize>, out: &mut [f64]) {
+    /// A class's score in `row`, from its probability and from the probability and the number of
+    /// the classes that are strictly likelier.
+    fn scorer(&self, row: &[f64], purpose: Purpose) -> impl Fn(f64, f64, f64) -> f64 {
         // Single precision, so that the draw outlasts rounding in the model.
         let draw = self.seed.map(|seed| {
             let hash =
@@ -58,12 +60,25 @@ impl Adaptive {
             ((hash >> 11) + 1) as f64 / (1u64 << 53) as f64
         });
         let penalty = |rank: f64| self.penalty * (rank - self.free as f64).max(0.0);
-        // From the probability and the number of the classes that are strictly likelier.
-        let score = |own: f64, mass: f64, likelier: f64| {
+        move |own, mass, likelier| {
             let full = mass + draw.unwrap_or(1.0) * own + penalty(likelier + 1.0);
             let early = draw.is_none() && purpose == Purpose::Predict;
             if early { (mass + penalty(likelier)).next_up().min(full) } else { full }
-        };
+        }
+    }
+
+    /// One of [`Self::scores`] of few classes, to the bit.
+    fn score(&self, row: &[f64], purpose: Purpose, class: usize) -> f64 {
+        let (own, mut mass, mut likelier) = (row[class], 0.0, 0.0);
+        for &other in row {
+            let ahead = f64::from(other > own);
+            (mass, likelier) = (mass + ahead * other, likelier + ahead);
+        }
+        self.scorer(row, purpose)(own, mass, likelier)
+    }
+
+    fn scores(&self, row: &[f64], purpose: Purpose, order: &mut Vec<usize>, out: &mut [f64]) {
+        let score = self.scorer(row, purpose);
         if row.len() <= FEW_CLASSES {
             return self.by_pairs(row, out, score);
         }
@@ -172,7 +187,14 @@ impl Method {
         y: &[f64],
         purpose: Purpose,
     ) -> Result<Vec<f64>> {
-        let (labels, mut own) = (forecast.labels(), vec![0.0; y.len()]);
+        let (labels, width) = (forecast.labels(), forecast.labels().len());
+        if let (Self::Adaptive(rule), ..=FEW_CLASSES) = (self, width) {
+            let score = |(row, &label): (&[f64], &f64)| {
+                class_index(labels, label).map_or(f64::MAX, |class| rule.score(row, purpose, class))
+            };
+            return Ok(forecast.values.chunks(width).zip(y).map(score).collect());
+        }
+        let mut own = vec![0.0; y.len()];
         self.map_class_scores(forecast, purpose, (&mut own, 1), |first, scores, own| {
             for ((own, row), &label) in
                 own.iter_mut().zip(scores.chunks(labels.len())).zip(&y[first..])

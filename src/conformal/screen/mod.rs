@@ -131,7 +131,8 @@ impl Screen {
             return None;
         }
         let under = |rise, level| dispatch!(|isa| self.weight_under(isa, at, rise, level));
-        let high = (margin + doubt).max(-MAX_MARGIN);
+        // Without an intercept, rows of zeros tie with no doubt at all, and a tie conforms.
+        let high = (margin + doubt).max(-MAX_MARGIN).next_up();
         if high < MAX_MARGIN && under(-radius, high) <= self.spare {
             return Some(false);
         }
