@@ -63,11 +63,6 @@ impl Calibration {
         self.0.shift
     }
 
-    /// Whether forecasts must come with [`Forecast::groups`].
-    pub fn needs_groups(&self) -> bool {
-        self.0.grouped
-    }
-
     /// Whether forecasts must come with [`Forecast::shift_weights`].
     pub fn needs_shift_weights(&self) -> bool {
         self.0.shift_weighted

@@ -163,8 +163,8 @@ fn full_sets_are_the_same_whether_refits_are_skipped_or_not() {
     desk.write("new.csv", format!("a,b,y\n{}", (60..90).map(row).collect::<String>()));
     let sets = |more: &str| {
         let fixed = "--by full --scale none --cost l2 --radius 0.05";
-        desk.json(&format!("conformal t.csv new.csv --alpha 0.2 {fixed} {more}"))["set"].clone()
+        desk.json(&format!("conformal t.csv new.csv --alpha 0.2 {fixed}{more}"))["set"].clone()
     };
     // No label is worth flipping at this cost, but nothing is skipped if one could be.
-    assert_eq!(sets(""), sets("--flip-cost 1000"));
+    assert_eq!(sets(""), sets(" --flip-cost 1000"));
 }

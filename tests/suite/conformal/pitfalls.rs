@@ -148,9 +148,9 @@ fn bad_numbers_and_shapes_are_named() {
     let fine = conformal(0.1).calibrate(&Forecast::values(&good), &good).unwrap();
     for value in [f64::NAN, f64::INFINITY] {
         bad[555] = value;
-        assert_refused(conformal(0.1).calibrate(&Forecast::values(&good), &bad), "555");
-        assert_refused(conformal(0.1).calibrate(&Forecast::values(&bad), &good), "555");
-        assert_refused(fine.predict(&Forecast::values(&bad)), "555");
+        assert_refused(conformal(0.1).calibrate(&Forecast::values(&good), &bad), "row 556");
+        assert_refused(conformal(0.1).calibrate(&Forecast::values(&bad), &good), "row 556");
+        assert_refused(fine.predict(&Forecast::values(&bad)), "row 556");
     }
     let (pair, nan, settings) = ([1.0, 2.0], [1.0, f64::NAN], conformal(0.5));
     let values = || Forecast::values(&pair);
