@@ -32,7 +32,7 @@ REFITTED_ROWS = 10
 BISECTIONS = 2 * 14
 
 
-class _Probabilities(ClassifierMixin, BaseEstimator):
+class _Probabilities(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A fitted model whose features are its probabilities, so that no model is timed."""
 
     def fit(self) -> "_Probabilities":
@@ -46,7 +46,7 @@ class _Probabilities(ClassifierMixin, BaseEstimator):
         return np.asarray(x.argmax(axis=1))
 
 
-class _Values(RegressorMixin, BaseEstimator):
+class _Values(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """The same for a regression."""
 
     def fit(self) -> "_Values":
