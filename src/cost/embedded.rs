@@ -99,34 +99,42 @@ impl<M: FeatureMap> Linearised<M> {
             return (vec![f64::NAN; width], vec![f64::NAN; width]);
         }
         let step = (&ArrayView1::from(to) - &ArrayView1::from(from)).to_vec();
-        let pulled = self.pulled_rows(from);
+        let pulled = pulled_rows(&self.exact.map, &self.entries, from);
         let outer: Vec<f64> = pulled.chunks(width).map(|row| dot(row, &step)).collect();
         let mut image = vec![0.0; width];
         self.exact.map.pull_back(from, &outer, &mut image);
         (step, image)
     }
+}
 
-    /// ΛJ, row after row.
-    fn pulled_rows(&self, x: &[f64]) -> Vec<f64> {
-        let (width, side) = (self.exact.width, self.exact.metric.side());
-        let mut pulled = vec![0.0; side * width];
-        for (row, out) in self.entries.chunks(side).zip(pulled.chunks_mut(width)) {
-            self.exact.map.pull_back(x, row, out);
-        }
-        pulled
+/// ΛJ at `x`, row after row, where `entries` is Λ likewise.
+fn pulled_rows(map: &dyn FeatureMap, entries: &[f64], x: &[f64]) -> Vec<f64> {
+    let side = entries.len().isqrt();
+    let mut pulled = vec![0.0; side * x.len()];
+    for (row, out) in entries.chunks(side).zip(pulled.chunks_mut(x.len())) {
+        map.pull_back(x, row, out);
     }
+    pulled
+}
+
+/// JᵀΛJ at `x`. J is never formed, so a map that acts on each value alone takes time d², not d³.
+pub(crate) fn pulled_metric(map: &dyn FeatureMap, entries: &[f64], x: &[f64]) -> Vec<f64> {
+    let (width, pulled) = (x.len(), pulled_rows(map, entries, x));
+    let (mut column, mut product) = (vec![0.0; pulled.len() / width], vec![0.0; width * width]);
+    for (j, out) in product.chunks_mut(width).enumerate() {
+        column.iter_mut().zip(pulled.chunks(width)).for_each(|(entry, row)| *entry = row[j]);
+        map.pull_back(x, &column, out);
+    }
+    product
 }
 
 impl<M: FeatureMap> LocalMetric for Linearised<M> {
-    /// J is never formed, so a map that acts on each value alone takes time d², not d³.
     fn matrix(&self, x: &[f64]) -> Array2<f64> {
         let width = self.exact.width;
-        let (pulled, mut column) = (self.pulled_rows(x), vec![0.0; self.exact.metric.side()]);
-        let mut product = vec![0.0; width * width];
-        for (j, out) in product.chunks_mut(width).enumerate() {
-            column.iter_mut().zip(pulled.chunks(width)).for_each(|(entry, row)| *entry = row[j]);
-            self.exact.map.pull_back(x, &column, out);
+        if x.len() != width {
+            return Array2::from_elem((width, width), f64::NAN);
         }
+        let product = pulled_metric(&self.exact.map, &self.entries, x);
         Array2::from_shape_fn((width, width), |(i, j)| product[i.max(j) * width + i.min(j)])
     }
 }

@@ -1,7 +1,7 @@
 //! What it costs the adversary to move a row.
 //!
-//! A [`TransportCost`] gives a squared distance and its gradient. One that also declares a
-//! [`Structure`] is solved exactly and certified; any other goes to the general solver.
+//! A [`TransportCost`] gives a squared distance and its gradient. One whose [`Structure`] is a
+//! norm or a local metric is solved exactly and certified; any other goes to the general solver.
 
 mod decompose;
 mod embedded;
@@ -14,6 +14,7 @@ use std::fmt::Debug;
 
 use ndarray::Array2;
 
+pub(crate) use embedded::pulled_metric;
 pub use embedded::{Embedded, Linearised};
 pub use factor::Factor;
 pub use mahalanobis::Mahalanobis;

@@ -115,13 +115,14 @@ impl Stress {
         summary.key("searched", adversary.searches());
         if adversary.searches() {
             summary.line(
-                "A search found these values. No bound is proved, so a worse case may exist.",
+                "\nA search found these values. No bound is proved, so a worse case may exist.",
             );
         }
 
         if let Some(path) = &self.output {
             let worst = adversary.worst_case(radii[0])?;
             write_rows(path, &model, &worst, &pipeline.unscale(&worst, &sample)?, &lines)?;
+            summary.line("");
             summary.number("loss on saved rows", "rows_loss", worst.loss());
             summary.key("attained", worst.is_attained());
             summary.key("shortfall", worst.shortfall());

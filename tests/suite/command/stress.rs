@@ -17,6 +17,8 @@ fn at_its_own_radius_a_model_meets_its_objective_on_rows_in_the_original_units()
         ("breast_cancer", "--order 2"),
         ("breast_cancer", "--flip-cost 1"),
         ("concrete", "--loss squared"),
+        ("concrete", "--loss squared --cost local"),
+        ("breast_cancer", "--loss hinge --cost local"),
     ];
     for (name, options) in cases {
         desk.deal(name);
@@ -59,4 +61,19 @@ fn coefficients_from_elsewhere_are_stressed_in_their_own_units() {
     desk.refuses("stress --coefficients named.csv t.csv --radius 1", "\"z\"");
     desk.refuses("stress --coefficients bare.csv t.csv --radius 1,2 -o moved.csv", "one radius");
     desk.refuses("stress m.json t.csv --radius 1 --cost l1", "for --coefficients");
+}
+
+#[test]
+fn a_searched_worst_case_says_so() {
+    let desk = Desk::new();
+    desk.write("t.csv", "x,z,y\n-2,5,a\n-1,7,a\n0.5,8,a\n0,6,b\n1,7,b\n2,9,b\n");
+    for (cost, searched) in [("quadratic", true), ("local", false)] {
+        let objective =
+            desk.number(&format!("fit t.csv --cost {cost} --radius 0.2 -o m.json"), "objective");
+        let worst = desk.json("stress m.json t.csv -o moved.csv");
+        assert_eq!(worst["searched"], searched);
+        assert_abs_diff_eq!(worst["rows_loss"].as_f64().unwrap(), objective, epsilon = 1e-7);
+        assert!(worst["worst_error"].as_f64() > worst["error"].as_f64());
+        assert_eq!(desk.run("stress m.json t.csv").0.contains("No bound is proved"), searched);
+    }
 }

@@ -2,6 +2,7 @@
 
 mod general;
 mod local;
+mod random;
 mod refusals;
 mod worst_case;
 

@@ -17,6 +17,7 @@ mod drift;
 mod facing;
 mod master;
 mod peaks;
+mod probes;
 mod rounds;
 mod terrain;
 

@@ -1,6 +1,6 @@
 //! A cost as the search sees it: checked values and gradients, and second derivatives.
 
-use crate::cost::{Factor, FeatureMap, Structure, TransportCost};
+use crate::cost::{Factor, FeatureMap, Structure, TransportCost, pulled_metric};
 use crate::error::{Result, VaryingError};
 use crate::linalg::vector::{add_scaled, dot, scale};
 use crate::solve::varying::curvature::Definite;
@@ -19,14 +19,15 @@ pub(super) struct Terrain<'a> {
 struct Embedding<'a> {
     map: &'a dyn FeatureMap,
     factor: &'a Factor,
-    /// The rows of Λ.
-    rows: Vec<Vec<f64>>,
+    side: usize,
+    /// 2Λ, row after row.
+    doubled: Vec<f64>,
 }
 
 impl Embedding<'_> {
     /// The cost of a move, and its gradient in Φ(`to`).
     fn outer(&self, from: &[f64], to: &[f64]) -> (f64, Vec<f64>) {
-        let (mut step, mut image) = (vec![0.0; self.rows.len()], vec![0.0; self.rows.len()]);
+        let (mut step, mut image) = (vec![0.0; self.side], vec![0.0; self.side]);
         self.map.apply(to, &mut step);
         self.map.apply(from, &mut image);
         add_scaled(&mut step, -1.0, &image);
@@ -37,20 +38,7 @@ impl Embedding<'_> {
 
     /// 2JᵀΛJ at `point`.
     fn metric(&self, point: &[f64]) -> Vec<f64> {
-        let width = point.len();
-        let mut pulled = vec![0.0; self.rows.len() * width];
-        for (row, out) in self.rows.iter().zip(pulled.chunks_mut(width)) {
-            self.map.pull_back(point, row, out);
-        }
-        let (mut column, mut metric) = (vec![0.0; self.rows.len()], vec![0.0; width * width]);
-        for (j, out) in metric.chunks_mut(width).enumerate() {
-            column
-                .iter_mut()
-                .zip(pulled.chunks(width))
-                .for_each(|(entry, row)| *entry = 2.0 * row[j]);
-            self.map.pull_back(point, &column, out);
-        }
-        metric
+        pulled_metric(self.map, &self.doubled, point)
     }
 }
 
@@ -62,10 +50,10 @@ impl<'a> Terrain<'a> {
                 let side = map.features(table.width);
                 let row = |j: usize| {
                     let mut row: Vec<f64> = (0..side).map(|k| f64::from(j == k)).collect();
-                    factor.apply_function(&mut row, |root| root * root);
+                    factor.apply_function(&mut row, |root| 2.0 * root * root);
                     row
                 };
-                Some(Embedding { map, factor, rows: (0..side).map(row).collect() })
+                Some(Embedding { map, factor, side, doubled: (0..side).flat_map(row).collect() })
             }
             _ => None,
         };
