@@ -7,6 +7,7 @@ use super::Parsed;
 use super::limits::{Limit, append, reserve};
 use super::text::{self, Mark};
 use crate::error::DataError;
+use crate::linalg::vector;
 
 const MISSING_BITS: u64 = 0x7ff8 << 48;
 pub(super) const MISSING: f64 = f64::from_bits(MISSING_BITS);
@@ -99,6 +100,36 @@ impl Cells {
             Cell::Text(text) => Some(text::fold(text)),
             Cell::Missing => None,
         }
+    }
+
+    /// Whether each column holds any text or missing value.
+    pub fn irregular_columns(&self) -> Vec<bool> {
+        let mut nans = vec![0.0; self.width];
+        self.values.chunks(self.width).for_each(|row| vector::add_scaled(&mut nans, 0.0, row));
+        nans.into_iter().map(f64::is_nan).collect()
+    }
+
+    /// Drops the last row if it is named as a total and its numbers are the sums of those above,
+    /// give or take their rounding. Tells whether it did.
+    pub fn drop_totals(&mut self) -> bool {
+        const NAMES: [&str; 5] = ["total", "grand total", "sum", "gesamt", "somm"];
+        let Some(last) = self.rows().checked_sub(1).filter(|&last| last >= 2) else { return false };
+        let (above, row) = self.values.split_at(last * self.width);
+        let is_named = row.iter().any(|&packed| match self.unpack(packed) {
+            Cell::Text(word) => NAMES.iter().any(|name| text::fold(word).starts_with(name)),
+            _ => false,
+        });
+        let is_sum = |(column, total): (usize, &f64)| {
+            let numbers = above[column..].iter().step_by(self.width).filter(|x| !x.is_nan());
+            (numbers.sum::<f64>() - total).abs() < 0.01 * total.abs()
+        };
+        let mut totals = row.iter().enumerate().filter(|cell| cell.1.abs() > 0.0).peekable();
+        let are_totals = is_named && totals.peek().is_some() && totals.all(is_sum);
+        if are_totals {
+            self.values.truncate(last * self.width);
+            self.lines.truncate(last);
+        }
+        are_totals
     }
 
     /// Adds the block that follows these rows in the file.

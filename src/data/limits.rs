@@ -55,13 +55,15 @@ impl fmt::Display for Limit {
     }
 }
 
-/// Makes room for `more` items, with spare room for later ones if there is memory for it.
+/// Makes room for `more` items. The spare room is small, since under a cap on memory it counts too.
+#[inline]
 pub(super) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Parsed<()> {
+    if more <= items.capacity() - items.len() {
+        return Ok(());
+    }
+    let more = more.max(items.len() / 2);
     let bytes = items.len().saturating_add(more).saturating_mul(size_of::<T>());
-    items
-        .try_reserve(more)
-        .or_else(|_| items.try_reserve_exact(more))
-        .map_err(|_| DataError::OutOfMemory { bytes })
+    items.try_reserve_exact(more).map_err(|_| DataError::OutOfMemory { bytes })
 }
 
 /// An empty vector with room for `count` items.

@@ -33,6 +33,7 @@ pub use note::{Note, Unused};
 pub use output::{csv_cell, write_atomically};
 pub use scale::{Scaler, Scaling};
 pub use table::{Column, Table};
+pub(crate) use text::fold_name;
 
 /// The result of a step that can only fail over the data.
 type Parsed<T> = Result<T, crate::error::DataError>;

@@ -14,6 +14,8 @@ pub enum Note {
     TitleLines { count: usize },
     /// A row of words under the header of numeric columns was passed over.
     UnitsRow,
+    /// A last row that adds up the others was passed over.
+    TotalsRow,
     /// The first row was taken as data.
     NoHeader,
     /// Commas within numbers were read as decimal marks.
@@ -49,6 +51,8 @@ pub enum Unused {
     Index,
     /// Its texts hardly repeat.
     FreeText,
+    /// It has the same text in every row.
+    Constant,
     /// It has no values.
     Empty,
 }
@@ -65,6 +69,7 @@ impl fmt::Display for Note {
                 write!(f, "skipped {} above the table", some(count, "line"))
             }
             Self::UnitsRow => write!(f, "skipped a row of units below the header"),
+            Self::TotalsRow => write!(f, "skipped a row of totals below the table"),
             Self::NoHeader => write!(f, "no header: columns go by position"),
             Self::DecimalComma => write!(f, "commas in numbers read as decimal marks"),
             Self::CountedClasses { signal, background } => write!(
@@ -102,6 +107,7 @@ impl fmt::Display for Unused {
             Self::FreeText => {
                 "dropped, as its text hardly repeats (identifiers, dates or free text)"
             }
+            Self::Constant => "dropped, as its text is the same in every row",
             Self::Empty => "dropped, as it has no values",
         })
     }

@@ -102,7 +102,7 @@ pub(super) fn fold(text: &str) -> String {
 }
 
 /// The same for the names of columns, in which an underscore is a space.
-pub(super) fn fold_name(name: &str) -> String {
+pub(crate) fn fold_name(name: &str) -> String {
     fold(&name.replace('_', " "))
 }
 

@@ -38,7 +38,7 @@ pub enum DataError {
     RepeatedIndex { line: usize, index: u32 },
     #[error("{found} is past the limit of {} {limit}", limit.value())]
     TooLarge { limit: Limit, found: u64 },
-    #[error("{} MB of memory could not be had; use fewer rows or columns", bytes.div_ceil(1 << 20))]
+    #[error("out of memory, on asking for {} MB more; use fewer rows or columns", bytes.div_ceil(1 << 20))]
     OutOfMemory { bytes: usize },
     #[error(
         "line {line}, column {} ({name}): {text:?} is not a finite number; correct it, leave it \

@@ -130,8 +130,11 @@ impl Said {
 /// The richest thing that the table says and `method` can use, and an encoder of its columns.
 fn recognise(table: &Table, method: Option<&Method>) -> Result<(Said, Encoder)> {
     let names = table.names();
-    for (said, prefix) in [(Said::Probabilities, "probability_"), (Said::ClassScores, "score_")] {
-        let class = |name: &String| Some((name.clone(), name.strip_prefix(prefix)?.to_owned()));
+    for (said, prefix) in [(Said::Probabilities, "probability"), (Said::ClassScores, "score")] {
+        let class = |name: &String| {
+            let (stem, class) = name.split_once(['_', ' '])?;
+            stem.eq_ignore_ascii_case(prefix).then(|| (name.clone(), class.to_owned()))
+        };
         let (columns, classes): (Vec<_>, Vec<_>) = names.iter().filter_map(class).unzip();
         if columns.len() > 1 {
             return Ok((said, Encoder::named(columns, Some(classes))?));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ndarray::{Array1, Array2};
 
 use crate::cost::Mahalanobis;
-use crate::data::{Column, Table};
+use crate::data::{Column, Table, fold_name};
 use crate::error::{PipelineError, Result};
 use crate::metric::Pair;
 use crate::solve::Linear;
@@ -52,10 +52,17 @@ pub(super) fn coefficients(table: &Table, features: &[String]) -> Result<Linear>
     let found = values.ncols();
     let places: Vec<usize> = if table.has_header() {
         let known: HashMap<&str, usize> = features.iter().map(String::as_str).zip(0..).collect();
+        // Another case or spacing will do, as for columns.
+        let alike =
+            |name: &str| features.iter().position(|known| fold_name(known) == fold_name(name));
         let place = |name: &String| {
             let intercept = name.trim_matches(['(', ')']).eq_ignore_ascii_case("intercept");
-            (known.get(name.as_str()).copied().or(intercept.then_some(width)))
-                .ok_or_else(|| PipelineError::UnknownFeature { name: name.clone() })
+            (known
+                .get(name.as_str())
+                .copied()
+                .or(intercept.then_some(width))
+                .or_else(|| alike(name)))
+            .ok_or_else(|| PipelineError::UnknownFeature { name: name.clone() })
         };
         table.names()[table.names().len() - found..].iter().map(place).collect::<Result<_, _>>()?
     } else if found == width || found == width + 1 {

@@ -2,9 +2,9 @@
 
 use super::calibrate::Calibrated;
 use super::rows::{Encoded, class_name};
-use super::{FittedCost, Lines, Pipeline, Recipe, TrainingTable};
+use super::{FittedCost, Lines, Pipeline, RadiusChoice, Recipe, TrainingTable};
 use crate::conformal::Fingerprint;
-use crate::data::{Encoder, Table};
+use crate::data::{Encoder, Scaler, Scaling, Table};
 use crate::error::{PipelineError, Result};
 use crate::learn::{Learner, Predictions, Predictor, Sample};
 use crate::linalg::Matrix;
@@ -26,9 +26,21 @@ impl Recipe {
     /// Encodes a table and fits it.
     pub fn fit_table(&self, training: TrainingTable) -> Result<TableModel> {
         let Encoded { recipe, encoder, sample, lines } = training.encode(self, None)?;
+        let (rows, fingerprint) = TableModel::census(&sample);
         let pipeline =
-            recipe.learn(&sample, None).map_err(|fault| lines.explain(&encoder, fault))?;
-        TableModel::new(encoder, pipeline, &sample)
+            recipe.learn_in_place(sample).map_err(|fault| lines.explain(&encoder, fault))?;
+        TableModel { encoder, pipeline, rows, fingerprint, calibrated: None }.checked()
+    }
+
+    /// [`Learner::learn`] without a second copy of the rows, unless folds need them unscaled.
+    fn learn_in_place(mut self, sample: Sample) -> Result<Pipeline> {
+        if self.radius == RadiusChoice::CrossValidated || self.cost_rows.is_some() {
+            return self.learn(&sample, None);
+        }
+        let scaler = Scaler::fit(self.scale_for(sample.x()), &sample)?;
+        self.scale = Some(Scaling::None);
+        let pipeline = self.learn(&scaler.transform_sample_in_place(sample)?, None)?;
+        Ok(Pipeline { scaler, ..pipeline })
     }
 
     /// [`Self::learn_cost`] on a table.
@@ -43,9 +55,14 @@ impl Recipe {
 impl TableModel {
     /// Names the features and classes of a pipeline that was fitted on `training`.
     pub fn new(encoder: Encoder, pipeline: Pipeline, training: &Sample) -> Result<Self> {
+        let (rows, fingerprint) = Self::census(training);
+        Self { encoder, pipeline, rows, fingerprint, calibrated: None }.checked()
+    }
+
+    /// What a model remembers of its training rows.
+    fn census(training: &Sample) -> (usize, Fingerprint) {
         let rows = (0..training.rows()).filter(|&row| training.weight(row) > 0.0).count();
-        Self { encoder, pipeline, rows, fingerprint: Fingerprint::new(training), calibrated: None }
-            .checked()
+        (rows, Fingerprint::new(training))
     }
 
     pub(super) fn checked(self) -> Result<Self> {
@@ -72,6 +89,11 @@ impl TableModel {
     /// The number of rows with weight that it was fitted on.
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    /// Whether nearly all of these unscaled rows are ones that it was fitted on.
+    pub fn was_fitted_on(&self, sample: &Sample) -> bool {
+        self.fingerprint.check(sample).is_err()
     }
 
     /// The name of the class whose target is `label`.

@@ -55,8 +55,14 @@ impl Encoder {
     /// categories or indices that training did not have.
     pub fn review(&self, table: &Table) -> Result<Vec<Note>> {
         let mut notes = table.notes.clone();
-        notes.retain(|note| matches!(note, Note::TitleLines { .. } | Note::UnitsRow));
+        notes.retain(|note| {
+            matches!(note, Note::TitleLines { .. } | Note::UnitsRow | Note::TotalsRow)
+        });
+        let irregular = table.cells.irregular_columns();
         for (place, field) in Matching::new(self, table)?.features() {
+            if !irregular[place] && matches!(field.role, Role::Number { .. }) {
+                continue;
+            }
             let (mut missing, mut unseen, mut known) = (0, 0, Memo::default());
             for row in 0..table.rows() {
                 let packed = table.cells.packed(row, place);

@@ -207,8 +207,8 @@ fn categories(tally: &Tally<'_>, column: &str, notes: &mut Vec<Note>) -> Result<
     }
     let mut levels = tally.levels();
     let (distinct, rows) = (levels.len(), tally.rows());
-    if distinct == 0 {
-        return Err(Unused::Empty);
+    if distinct <= 1 {
+        return Err(if distinct == 0 { Unused::Empty } else { Unused::Constant });
     }
     if (distinct > 10 && 2 * distinct > rows) || (distinct > 4 && distinct == rows) {
         return Err(Unused::FreeText);

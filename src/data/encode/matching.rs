@@ -83,14 +83,17 @@ fn by_name(fields: &[Field], table: &Table) -> Parsed<Vec<Option<usize>>> {
             }
         }
     }
-    // An array's label has no name of its own, so it takes the only column that is left over.
+    // An array's label has no name of its own: it is called `label`, or is the only column left.
     if let [.., Field { name, role: Role::Label }] = fields
         && name.is_empty()
-        && table.names.len() == fields.len()
     {
         let taken: HashSet<_> = places.iter().flatten().copied().collect();
-        let mut left = usize::from(table.has_row_names())..table.names.len();
-        places[fields.len() - 1] = left.find(|place| !taken.contains(place));
+        let columns = usize::from(table.has_row_names())..table.names.len();
+        let left: Vec<usize> = columns.filter(|place| !taken.contains(place)).collect();
+        places[fields.len() - 1] = match left[..] {
+            [only] => Some(only),
+            _ => left.into_iter().find(|&place| text::fold(&table.names[place]) == "label"),
+        };
     }
     Ok(places)
 }

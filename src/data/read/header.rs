@@ -31,7 +31,12 @@ pub(super) fn find(records: &[Record<'_>]) -> Parsed<Start> {
     let is_header = |k: usize| shape.is_header(&records[k], &records[k + 1..]);
     // Without numbers, any row of rare words looks like a header; only the first may be one.
     let most_headers = if shape.numeric.contains(&true) { MOST_HEADERS } else { 1 };
-    let full = (0..records.len()).filter(|&k| shape.is_full(&records[k]));
+    // Over a single column, only the empty line below it tells a title from the header.
+    let is_set_apart = |k: usize| {
+        let next = records.get(k + 1).filter(|_| shape.numeric == [true]);
+        next.is_some_and(|next| next.line > records[k].line + 1 && is_header(k + 1))
+    };
+    let full = (0..records.len()).filter(|&k| shape.is_full(&records[k]) && !is_set_apart(k));
     let headers = full.take_while(|&k| is_header(k)).take(most_headers);
     // Names differ from each other more than the groups above them or the units below.
     let variety = |k: &usize| {
@@ -83,7 +88,8 @@ impl Shape {
     fn is_full(&self, record: &Record<'_>) -> bool {
         let filled = record.cells.iter().filter(|cell| !cell.is_empty()).count();
         let unnamed_index = record.cell(0).is_empty() && filled + 1 == self.width;
-        let is_comment = record.cell(0).starts_with('#') && self.width == 1;
+        let is_mark = |mark: &&str| record.cell(0).starts_with(mark);
+        let is_comment = self.width == 1 && ["#", "```", "sep="].iter().any(is_mark);
         let fits = record.cells.len().abs_diff(self.cells) <= 1 + self.cells / 8
             || record.extent() == self.width;
         (2 * filled > self.width || unnamed_index) && fits && !is_comment

@@ -1,6 +1,7 @@
 //! From bytes to a [`Table`]. The text passes through in blocks, which are parsed on all
 //! threads, so only the numbers are ever held whole.
 
+mod decimal;
 mod delimited;
 mod header;
 mod layout;
@@ -42,6 +43,7 @@ pub(super) fn table<'a>(reader: impl Read + Send + 'a) -> Parsed<Table> {
         cells.add_column([("signal", signal), ("background", background)])?;
         notes.push(Note::CountedClasses { signal, background });
     }
+    notes.extend(cells.drop_totals().then_some(Note::TotalsRow));
     let has_header = header.is_some();
     let names = distinct_names(header.unwrap_or_default(), cells.width);
     Ok(Table { cells, names, has_header, notes })

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr2_iter, memrchr2};
 
+use super::decimal::number_at;
 use crate::data::Parsed;
 use crate::data::cells::Spellings;
 use crate::data::output::unguarded;
@@ -50,24 +51,6 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The finite number that starts at `start`, and where it ends.
-    #[inline(always)]
-    fn number_at(&self, start: usize) -> Option<(f64, usize)> {
-        // The sign is taken without a branch, as none could be predicted.
-        let negative = self.byte(start) == b'-';
-        let start = start + usize::from(negative);
-        let rest = self.text.as_bytes().get(start..)?;
-        if !matches!(rest.first()?, b'0'..=b'9' | b'.') {
-            return None;
-        }
-        let (size, length) = match short_decimal(rest) {
-            Some(short) => short,
-            None => fast_float2::parse_partial::<f64, _>(rest).ok()?,
-        };
-        let value = f64::from_bits(size.to_bits() | u64::from(negative) << 63);
-        size.is_finite().then_some((value, start + length))
-    }
-
     /// Takes cells for as long as they are plain numbers and `spellings` has a column for them.
     /// Gives their count, and whether the row goes on.
     #[inline(always)]
@@ -77,7 +60,8 @@ impl<'a> Scanner<'a> {
             while is_padding(self.byte(at), self.separator) {
                 at += 1;
             }
-            let number = self.number_at(at).filter(|&(_, end)| self.ends_cell(self.byte(end)));
+            let number = number_at(self.text.as_bytes(), at)
+                .filter(|&(_, end)| self.ends_cell(self.byte(end)));
             let Some((value, end)) = number else {
                 self.at = at;
                 return (count, true);
@@ -112,7 +96,8 @@ impl<'a> Scanner<'a> {
         if colon == self.at || self.byte(colon) != b':' {
             return None;
         }
-        let (value, end) = self.number_at(colon + 1 + usize::from(self.byte(colon + 1) == b'+'))?;
+        let start = colon + 1 + usize::from(self.byte(colon + 1) == b'+');
+        let (value, end) = number_at(self.text.as_bytes(), start)?;
         let ends = self.ends_cell(self.byte(end)) || self.byte(end) == b'#';
         ends.then(|| {
             self.at = end;
@@ -179,32 +164,6 @@ impl<'a> Scanner<'a> {
         self.lines += 1;
         false
     }
-}
-
-/// The unsigned decimal of up to eight bytes that starts `text`, and its length. Most cells are
-/// such, and one word holds them. Dividing two exact numbers rounds correctly.
-#[inline(always)]
-fn short_decimal(text: &[u8]) -> Option<(f64, usize)> {
-    const EACH_BYTE: u64 = u64::MAX / 255;
-    const POWERS: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
-    let text: &[u8; 9] = text.first_chunk()?;
-    let word = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH_BYTE * 0x30);
-    // The top bit of each byte that is not a digit.
-    let others = (word.wrapping_add(EACH_BYTE * 0x76) | word) & (EACH_BYTE * 0x80);
-    let whole = others.trailing_zeros() as usize / 8;
-    let point = usize::from(text[whole] == b'.');
-    let length = (others & others.wrapping_sub(point as u64)).trailing_zeros() as usize / 8;
-    let digits = length - point;
-    if whole == 8 || digits == 0 || matches!(text[length], b'0'..=b'9' | b'e' | b'E') {
-        return None;
-    }
-    // Close the gap that the point leaves, then add up the digits in pairs, fours and all eight.
-    let before = (1 << (8 * whole)) - 1;
-    let word = ((word & before) | (word >> 8 & !before)) << (64 - 8 * digits);
-    let pairs = (word * 10 + (word >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let all = (fours.wrapping_mul(10_000) + (fours >> 32)) as u32;
-    Some((f64::from(all) / POWERS[digits - whole], length))
 }
 
 #[inline(always)]

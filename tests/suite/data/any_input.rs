@@ -103,6 +103,17 @@ proptest! {
     }
 
     #[test]
+    fn decimals_of_any_shape_match_the_standard_parser(
+        cells in vec("-?([0-9]{1,17}\\.?|[0-9]{0,9}\\.[0-9]{1,16})([eE]-?[0-9])?", 12),
+    ) {
+        let text: String = cells.iter().map(|cell| format!("{cell},0\n")).collect();
+        let read = table(format!("x,y\n{text}")).numbers(&"x".into()).unwrap();
+        for (cell, value) in cells.iter().zip(read) {
+            prop_assert_eq!(value.to_bits(), cell.parse::<f64>().unwrap().to_bits(), "{}", cell);
+        }
+    }
+
+    #[test]
     fn written_numbers_read_back_exactly(
         rows in vec(vec(prop_oneof![-1e3..1e3, prop::num::f64::NORMAL, short()], 3), 1..6),
         (separator, mark) in select(&[(",", "."), (";", "."), ("\t", "."), (" ", "."), (";", ",")][..]),

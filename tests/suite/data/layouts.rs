@@ -59,6 +59,8 @@ fn separators_line_ends_quotes_and_clutter_change_nothing() {
         format!("# {PLAIN}# the end\n"),
         format!("```csv\n{PLAIN}```\n"),
         format!("\u{feff}{PLAIN}"),
+        format!("{PLAIN}1331,1.25,Total\n"),
+        PLAIN.replace(",a", ",seen,a").replace(",b", ",seen,b").replace(",kind", ",remark,kind"),
     ];
     for form in forms {
         println!("{form}");
@@ -89,6 +91,20 @@ fn a_file_without_a_header_keeps_its_first_row() {
     assert_eq!(table("?,?,a\n1,2,b\n3,4,a\n").rows(), 3);
     assert_says(fit("oops,a\n1.5,b\n2.5,a\n3.5,b\n"), &["line 1, column 1", "oops"]);
     assert_says(fit(format!("1,2,3\n{}", "1,2,3,4,5,6,0\n".repeat(4))), &["line 1 has 3"]);
+}
+
+#[test]
+fn a_last_row_is_dropped_only_if_it_is_named_a_total_and_is_one() {
+    let rows = |last: &str| table(format!("shop,sales,cost\nOslo,1,4\nBern,2.5,\n{last}\n")).rows();
+    assert_eq!(["Total,3.5,4", "Summe,,4", "Total,3.5,5", "Graz,3.5,4"].map(rows), [2, 2, 3, 3]);
+}
+
+#[test]
+fn a_single_column_may_have_a_title() {
+    for above in ["Trial 7\n\n", "sep=,\n", "```csv\n"] {
+        assert_eq!(table(format!("{above}score\n1\n2\n3\n4\n")).names(), ["score"]);
+    }
+    assert_says(table("score\noops\n1\n2\n3\n4\n").to_array(), &["line 2", "oops"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use wdro::conformal::{Method, Regions};
 use wdro::data::Table;
 use wdro::pipeline::{Recipe, SetRecipe, TableModel};
-use wdro::{Loss, Predictions};
+use wdro::{Learner, Loss, Predictions};
 
 use crate::support::dataset_path;
 
@@ -46,6 +46,16 @@ fn a_saved_model_answers_with_the_same_bits() {
         );
         assert_eq!(text(&loaded), text(&model));
     }
+}
+
+#[test]
+fn scaling_a_table_in_place_gives_the_model_of_its_rows() {
+    let recipe = Recipe { radius: "0.1".parse().unwrap(), ..Recipe::default() };
+    let model = recipe.fit_table(table("wine").into()).unwrap();
+    let sample = model.encoder().sample(table("wine")).unwrap();
+    let pipeline = recipe.learn(&sample, None).unwrap();
+    let copied = TableModel::new(model.encoder().clone(), pipeline, &sample).unwrap();
+    assert!(text(&copied) == text(&model) && model.was_fitted_on(&sample));
 }
 
 #[test]
