@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ConformalError, Result};
 use crate::learn::Sample;
+use crate::linalg::parallel;
 
 const BITS_PER_ROW: usize = 8;
 const PROBES: u64 = 4;
@@ -23,7 +24,7 @@ pub struct Fingerprint {
 impl Fingerprint {
     /// The fingerprint of a model's training rows.
     pub fn new(training: &Sample) -> Self {
-        let mut rows: Vec<u64> = hashes(training).collect();
+        let mut rows = hashes(training);
         rows.sort_unstable();
         let distinct = || rows.chunk_by(|a, b| a == b);
         let mut nibbles = vec![0; distinct().count().max(8) * BITS_PER_ROW / 4];
@@ -62,8 +63,8 @@ impl Fingerprint {
 }
 
 /// A hash of each row that has weight, the same whether it is dense or sparse.
-fn hashes(sample: &Sample) -> impl Iterator<Item = u64> {
-    (0..sample.rows()).filter(|&row| sample.weight(row) > 0.0).map(|row| {
+fn hashes(sample: &Sample) -> Vec<u64> {
+    let hash = |row: usize| {
         let entries = sample.x().row(row).entries().filter(|entry| entry.1 != 0.0);
         // A sum, so that no entry waits for the one before.
         let salted = |(column, value): (usize, f64)| {
@@ -71,7 +72,12 @@ fn hashes(sample: &Sample) -> impl Iterator<Item = u64> {
         };
         let target = mix((sample.y()[row] + 0.0).to_bits());
         entries.map(salted).fold(target, u64::wrapping_add)
-    })
+    };
+    let step = parallel::part_rows(sample.rows(), sample.x().entries(), 0);
+    let parts = parallel::map(parallel::ranges(0..sample.rows(), step), |rows| {
+        rows.filter(|&row| sample.weight(row) > 0.0).map(hash).collect::<Vec<_>>()
+    });
+    parts.concat()
 }
 
 /// The digits, and the bit in each, that stand for a row.

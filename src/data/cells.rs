@@ -143,7 +143,10 @@ impl Cells {
             let is_text = packed.is_nan() && packed.to_bits() != MISSING_BITS;
             f64::from_bits(packed.to_bits() + if is_text { texts } else { 0 })
         };
-        append(&mut self.values, block.values.iter().map(renumber))?;
+        match block.text_ends.is_empty() {
+            true => append(&mut self.values, block.values.iter().copied())?,
+            false => append(&mut self.values, block.values.iter().map(renumber))?,
+        }
         append(&mut self.lines, block.lines.iter().map(|line| line + lines))?;
         append(&mut self.text_ends, block.text_ends.iter().map(|end| end + bytes))?;
         append(&mut self.sparse.ends, block.sparse.ends.iter().map(|end| end + entries))?;
@@ -191,7 +194,7 @@ impl Spellings {
     const MOST_WHOLE: usize = 128;
     const MOST_FRACTIONS: usize = 8;
 
-    #[inline(always)]
+    #[inline]
     pub fn record(&mut self, value: f64, text: &str) {
         if self.closed {
             return;

@@ -113,6 +113,12 @@ impl<'a> Plane<'a> {
         self.axes.0.len() < 2
     }
 
+    /// Whether a step across is as long as a step up, in a picture of this `aspect`.
+    pub fn is_to_scale(&self, aspect: f64) -> bool {
+        let [width, height] = self.window.size();
+        !self.is_line() && (height / width - aspect).abs() < 1e-6
+    }
+
     /// The part of the plane that holds nearly all the dots.
     pub fn window(&self) -> Window {
         self.window

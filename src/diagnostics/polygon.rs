@@ -27,10 +27,18 @@ impl Window {
         Self { low: [across.0, up.0], high: [across.1, up.1] }
     }
 
-    /// The least window around this one whose height is `aspect` times its width.
+    /// The width and the height.
+    pub(super) fn size(self) -> Point {
+        [0, 1].map(|axis| self.high[axis] - self.low[axis])
+    }
+
+    /// The least window around this one whose height is `aspect` times its width. It stops short
+    /// of that where the points would become a sliver.
     pub(super) fn widened(self, aspect: f64) -> Self {
-        let [width, height] = [0, 1].map(|axis| self.high[axis] - self.low[axis]);
-        let extra = [height / aspect - width, width * aspect - height].map(|x| x.max(0.0) / 2.0);
+        const MOST_GROWTH: f64 = 4.0;
+        let [width, height] = self.size();
+        let extra = [(height / aspect, width), (width * aspect, height)]
+            .map(|(wanted, side)| (wanted.min(MOST_GROWTH * side) - side).max(0.0) / 2.0);
         Self {
             low: [0, 1].map(|axis| self.low[axis] - extra[axis]),
             high: [0, 1].map(|axis| self.high[axis] + extra[axis]),

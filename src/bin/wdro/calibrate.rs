@@ -29,7 +29,7 @@ pub struct Calibrate {
     /// Labelled rows that the model was not fitted on
     data: PathBuf,
     /// Save the calibrated model to this file, which may be MODEL itself
-    #[arg(short, long, value_name = "MODEL2")]
+    #[arg(short, long, value_name = "MODEL2", value_parser = input::model_path)]
     output: Option<PathBuf>,
     #[command(flatten)]
     sets: SetOptions,

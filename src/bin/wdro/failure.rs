@@ -18,6 +18,8 @@ pub enum Failure {
     Threads(#[from] rayon::ThreadPoolBuildError),
     #[error("{} is an input, and the output would replace it; give -o another path", .0.display())]
     WouldReplaceInput(PathBuf),
+    #[error("there is no folder {} to write to; make it, or give -o another path", .0.display())]
+    NoFolder(PathBuf),
     /// Options that do not go together.
     #[error("{0}")]
     Usage(&'static str),

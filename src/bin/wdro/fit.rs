@@ -8,9 +8,9 @@ use wdro::pipeline::{RadiusChoice, Recipe, TableModel};
 
 use crate::failure::{Outcome, blame};
 use crate::options::ModelOptions;
-use crate::output::{Summary, largest, short, warn};
+use crate::output::{Summary, count, largest, rough, short, warn};
 use crate::sets::{SetOptions, SplitOptions};
-use crate::{metric, progress};
+use crate::{input, metric, progress};
 
 const SHOWN_COEFFICIENTS: usize = 8;
 const SHOWN_CLASSES: usize = 12;
@@ -32,7 +32,7 @@ pub struct Fit {
     /// Labelled rows: a CSV or LIBSVM file, or - for standard input
     data: PathBuf,
     /// Save the model to this file
-    #[arg(short, long, value_name = "MODEL")]
+    #[arg(short, long, value_name = "MODEL", value_parser = input::model_path)]
     output: Option<PathBuf>,
     #[command(flatten)]
     model: ModelOptions,
@@ -96,10 +96,10 @@ fn describe_rows(summary: &mut Summary, model: &TableModel) {
     let listed = match classes.len() {
         0 => String::new(),
         1..=SHOWN_CLASSES => format!(" ({})", classes.join(", ")),
-        count => format!(" ({count} classes)"),
+        many => format!(" ({many} classes)"),
     };
-    let (rows, features) = (model.rows(), encoder.width());
-    summary.line(format_args!("Fitted {label}{listed} on {rows} rows and {features} features."));
+    let (rows, features) = (model.rows(), count(encoder.width(), "feature"));
+    summary.line(format_args!("Fitted {label}{listed} on {} and {features}.", count(rows, "row")));
     let notes: Vec<String> = encoder.notes().iter().map(ToString::to_string).collect();
     notes.iter().for_each(|note| summary.line(format_args!("  {note}")));
     summary.line("");
@@ -135,10 +135,7 @@ fn describe_losses(summary: &mut Summary, model: &TableModel) {
     let gap = fitted.certificate().map(|certificate| certificate.gap);
     let name = if gap.is_some() { "worst-case loss" } else { "largest loss found" };
     summary.number(name, "objective", fitted.worst_case_loss());
-    summary.fact(
-        "duality gap",
-        gap.map_or("none can be proved for this cost".into(), |gap| format!("{gap:.1e}")),
-    );
+    summary.fact("duality gap", gap.map_or("none can be proved for this cost".into(), rough));
     summary.key("gap", gap);
     summary.key("fit_seconds", pipeline.fit_seconds());
     summary.key("cross_validation", json!(pipeline.curve()));

@@ -8,6 +8,7 @@ mod evaluate;
 mod failure;
 mod fit;
 mod input;
+mod memory;
 mod metric;
 mod options;
 mod output;
@@ -67,6 +68,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    memory::tune();
     match run(Cli::parse()) {
         Err(failure) if !failure.is_closed_pipe() => {
             output::tell("error", failure);

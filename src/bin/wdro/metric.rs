@@ -1,14 +1,14 @@
 //! `wdro metric`: the learned cost alone.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use wdro::pipeline::{CostChoice, FittedCost, Recipe};
 
 use crate::failure::{Failure, Outcome, blame};
 use crate::options::{ColumnOptions, CostOptions};
-use crate::output::{Csv, Summary, largest, short, write_to};
-use crate::{input, progress};
+use crate::output::{Csv, Summary, largest, rough, short, write_to};
+use crate::{input, output, progress};
 
 const SHOWN_FEATURES: usize = 8;
 
@@ -37,6 +37,7 @@ pub struct Metric {
 impl Metric {
     pub fn run(self, json: bool) -> Outcome {
         input::protect(self.cost.files().chain([&*self.data]), self.output.as_deref())?;
+        output::claim(self.output.as_deref(), json)?;
         let mut recipe = self.cost.recipe()?;
         recipe.cost.get_or_insert(CostChoice::Learned);
         let training = self.columns.read(&self.data, &self.cost)?;
@@ -55,6 +56,9 @@ impl Metric {
                     csv.end_line()
                 })
             })?;
+            if path == Path::new("-") {
+                return Ok(());
+            }
         }
 
         let (mut names, diagonal) = (encoder.feature_names(), metric.cost().diagonal());
@@ -66,7 +70,7 @@ impl Metric {
         summary.line("");
         describe_cost(&mut summary, &cost, &recipe);
         summary.number("similar / dissimilar", "objective", metric.ratio());
-        summary.fact("duality gap", format_args!("{:.1e}", metric.gap()));
+        summary.fact("duality gap", rough(metric.gap()));
         summary.key("gap", metric.gap());
         summary.line("");
         summary.line("Dearest features to move, by the diagonal of Λ, whose mean is 1:");

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 use wdro::data::{csv_cell, write_atomically};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// The column at which a summary's values start.
 const LABEL_WIDTH: usize = 20;
@@ -79,13 +79,30 @@ pub fn warn(message: impl Display) {
     tell("warning", message);
 }
 
-/// A number to four significant digits.
+/// A number to four significant digits, or to fewer if those are exact.
 pub fn short(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
-        size @ 1e-4..1e7 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        size @ 1e-4..1e7 => {
+            let rounded = format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize);
+            if rounded.parse() == Ok(value) { value.to_string() } else { rounded }
+        }
         _ => format!("{value:.3e}"),
     }
+}
+
+/// A duality gap, of which only the size matters.
+pub fn rough(gap: f64) -> String {
+    if gap == 0.0 { "0".into() } else { format!("{gap:.1e}") }
+}
+
+/// A count with its noun, such as "1 row" or "12,500 rows".
+pub fn count(count: usize, noun: &str) -> String {
+    let mut digits = count.to_string();
+    for place in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(place, ',');
+    }
+    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The places of the `count` largest sizes, largest first.
@@ -94,6 +111,14 @@ pub fn largest(sizes: impl IntoIterator<Item = f64>, count: usize) -> Vec<usize>
         sizes.into_iter().enumerate().filter(|size| size.1 > 0.0).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     ranked.into_iter().take(count).map(|size| size.0).collect()
+}
+
+/// Refuses to send both a file and the JSON summary to standard output.
+pub fn claim(output: Option<&Path>, json: bool) -> Outcome {
+    match json && output == Some(Path::new("-")) {
+        true => Err(Failure::Usage("--json and -o - cannot share standard output; give -o a file")),
+        false => Ok(()),
+    }
 }
 
 /// Replaces the file at `path`, or without one writes to standard output.

@@ -8,8 +8,16 @@ use wide::{i8x16, i16x8, i32x4, i32x8};
 
 /// Fewer digits than this make a whole number that f64 holds exactly.
 const WINDOW: usize = 16;
-const POWERS: [f64; WINDOW] =
-    [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+/// The powers of ten, and their negatives.
+const POWERS: [[f64; WINDOW]; 2] = {
+    let (mut powers, mut k) = ([[1.0; WINDOW], [-1.0; WINDOW]], 1);
+    while k < WINDOW {
+        powers[0][k] = 10.0 * powers[0][k - 1];
+        powers[1][k] = -powers[0][k];
+        k += 1;
+    }
+    powers
+};
 /// The window of it that starts at k has its last k bytes set.
 const RAMP: [u8; 2 * WINDOW] = *b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\
     \xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
@@ -17,7 +25,10 @@ const RAMP: [u8; 2 * WINDOW] = *b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\
 /// The finite number that starts at `start`, and where it ends.
 #[inline(always)]
 pub(super) fn number_at(text: &[u8], start: usize) -> Option<(f64, usize)> {
-    short(text, start).or_else(|| any(text, start))
+    match short(text, start) {
+        Some((value, end, [next, _])) if next | 0x20 != b'e' => Some((value, end)),
+        _ => any(text, start),
+    }
 }
 
 fn any(text: &[u8], start: usize) -> Option<(f64, usize)> {
@@ -29,12 +40,12 @@ fn any(text: &[u8], start: usize) -> Option<(f64, usize)> {
     value.is_finite().then_some((value, start + length))
 }
 
-/// A number of under 16 bytes with no exponent, unless it is near an end of the text. Dividing two
-/// exact numbers rounds correctly.
+/// A sign, digits and a point in under 16 bytes, unless they are near an end of the text: their
+/// value, their end, and the two bytes that follow. Dividing two exact numbers rounds correctly.
 #[inline(always)]
-fn short(text: &[u8], start: usize) -> Option<(f64, usize)> {
-    let around: &[u8; 2 * WINDOW + 1] =
-        text.get(start.checked_sub(WINDOW + 1)?..)?.first_chunk()?;
+pub(super) fn short(text: &[u8], start: usize) -> Option<(f64, usize, [u8; 2])> {
+    let around: &[u8; 2 * WINDOW + 2] =
+        text.get(start.wrapping_sub(WINDOW + 1)..)?.first_chunk()?;
     let cell = window(around, WINDOW + 1);
     let places_of = |byte: u8| cell.simd_eq(i8x16::splat(byte as i8)).to_bitmask();
     let is_digit = cell.simd_gt(i8x16::splat(0x2f)) & cell.simd_lt(i8x16::splat(0x3a));
@@ -45,7 +56,7 @@ fn short(text: &[u8], start: usize) -> Option<(f64, usize)> {
     let length = (others ^ point).trailing_zeros() as usize;
     let has_point = usize::from(point != 0);
     let (digits, decimals) = (length - sign as usize - has_point, length - whole - has_point);
-    if length >= WINDOW || digits == 0 || around[WINDOW + 1 + length] | 0x20 == b'e' {
+    if length >= WINDOW || digits == 0 {
         return None;
     }
 
@@ -53,8 +64,10 @@ fn short(text: &[u8], start: usize) -> Option<(f64, usize)> {
     let last = |count: usize| window(&RAMP, count % WINDOW);
     let (ending, earlier) = (window(around, length + 1), window(around, length + 1 - has_point));
     let joined = (ending & last(decimals)) | (earlier & !last(decimals));
-    let size = whole_number(joined & last(digits) & i8x16::splat(0x0f)) / POWERS[decimals % WINDOW];
-    Some((f64::from_bits(size.to_bits() | u64::from(sign) << 63), start + length))
+    let value = whole_number(joined & last(digits) & i8x16::splat(0x0f))
+        / POWERS[sign as usize][decimals % WINDOW];
+    let next = [around[WINDOW + 1 + length], around[WINDOW + 2 + length]];
+    Some((value, start + length, next))
 }
 
 #[inline(always)]
@@ -72,5 +85,5 @@ fn whole_number(digits: i8x16) -> f64 {
     let fours: i32x4 = (first * i16x8::splat(10) + second).dot(places(100));
     let fours = i16x8::from_i32x8_saturate(cast::<_, i32x8>([fours, fours]));
     let [high, low, ..] = fours.dot(places(10_000)).to_array();
-    f64::from(high) * 1e8 + f64::from(low)
+    (i64::from(high) * 100_000_000 + i64::from(low)) as f64
 }

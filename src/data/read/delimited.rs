@@ -19,7 +19,7 @@ pub(super) fn parse(text: &str, separator: u8, marks: &[Mark]) -> Parsed<Cells> 
     let mut cells = Cells::new(width);
     let inner = cells.spellings.iter_mut().skip(SPELLED_COLUMNS / 2).rev();
     inner.skip(SPELLED_COLUMNS / 2).for_each(|spellings| spellings.close());
-    reserve(&mut cells.values, text.len() / 8)?;
+    reserve(&mut cells.values, text.len() / 7)?;
 
     // From each column on, the first whose numbers have a decimal comma.
     let mut plain_until = vec![width; width + 1];
@@ -33,11 +33,12 @@ pub(super) fn parse(text: &str, separator: u8, marks: &[Mark]) -> Parsed<Cells> 
     while !scanner.is_finished() {
         let (line, offset, start) = (scanner.lines + 1, scanner.at, cells.values.len());
         reserve(&mut cells.values, width)?;
+        cells.values.resize(start + width, 0.0);
         // The cells in the row, and those up to the last that is not empty.
         let (mut found, mut filled) = (0, 0);
         loop {
             if let Some(plain) = cells.spellings.get_mut(found..plain_until[found.min(width)]) {
-                let (count, goes_on) = scanner.numbers(&mut cells.values, plain);
+                let (count, goes_on) = scanner.numbers(&mut cells.values[start + found..], plain);
                 found += count;
                 filled = if count > 0 { found } else { filled };
                 if !goes_on {
@@ -47,8 +48,7 @@ pub(super) fn parse(text: &str, separator: u8, marks: &[Mark]) -> Parsed<Cells> 
             let text = scanner.cell()?;
             filled = if text.is_empty() { filled } else { found + 1 };
             if let Some(&mark) = marks.get(found) {
-                let packed = pack(&mut cells, &mut words, text, found, mark);
-                cells.values.push(packed);
+                cells.values[start + found] = pack(&mut cells, &mut words, text, found, mark);
             }
             found += 1;
             if !scanner.next_cell() {

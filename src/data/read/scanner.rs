@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr2_iter, memrchr2};
 
-use super::decimal::number_at;
+use super::decimal::{self, number_at};
 use crate::data::Parsed;
 use crate::data::cells::Spellings;
 use crate::data::output::unguarded;
@@ -51,37 +51,44 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Takes cells for as long as they are plain numbers and `spellings` has a column for them.
-    /// Gives their count, and whether the row goes on.
-    #[inline(always)]
-    pub fn numbers(&mut self, values: &mut Vec<f64>, spellings: &mut [Spellings]) -> (usize, bool) {
-        let mut at = self.at;
-        for (count, spellings) in spellings.iter_mut().enumerate() {
-            while is_padding(self.byte(at), self.separator) {
-                at += 1;
-            }
-            let number = number_at(self.text.as_bytes(), at)
-                .filter(|&(_, end)| self.ends_cell(self.byte(end)));
-            let Some((value, end)) = number else {
-                self.at = at;
-                return (count, true);
-            };
-            values.push(value);
-            if spellings.is_open() {
-                spellings.record(value, &self.text[at..end]);
-            }
-            if self.byte(end) != self.separator || self.separator == b' ' {
-                self.at = end;
-                if !self.next_cell() {
-                    return (count + 1, false);
+    /// Fills `values` for as long as the cells are plain numbers. Gives their count, and whether
+    /// the row goes on.
+    #[inline(never)]
+    pub fn numbers(&mut self, values: &mut [f64], spellings: &mut [Spellings]) -> (usize, bool) {
+        let (text, separator, mut at) = (self.text, self.separator, self.at);
+        let room = values.len().min(spellings.len());
+        for (count, (slot, spellings)) in values.iter_mut().zip(spellings).enumerate() {
+            // Most cells are short, and the next follows at once.
+            if let Some((value, end, [next, b'!'..=u8::MAX])) = decimal::short(text.as_bytes(), at)
+                && next == separator
+            {
+                if spellings.is_open() {
+                    spellings.record(value, &text[at..end]);
                 }
-                at = self.at;
-            } else {
-                at = end + 1;
+                (*slot, at) = (value, end + 1);
+                continue;
             }
+            self.at = at;
+            let Some(value) = self.number(spellings) else { return (count, true) };
+            *slot = value;
+            if !self.next_cell() {
+                return (count + 1, false);
+            }
+            at = self.at;
         }
         self.at = at;
-        (spellings.len(), true)
+        (room, true)
+    }
+
+    /// Takes the next cell if it is a plain number.
+    #[inline(never)]
+    fn number(&mut self, spellings: &mut Spellings) -> Option<f64> {
+        self.skip_padding();
+        let number = number_at(self.text.as_bytes(), self.at);
+        let (value, end) = number.filter(|&(_, end)| self.ends_cell(self.byte(end)))?;
+        spellings.record(value, &self.text[self.at..end]);
+        self.at = end;
+        Some(value)
     }
 
     /// Takes the next cell if it is `index:value`.

@@ -191,9 +191,17 @@ fn a_closed_pipe_is_quiet() {
 #[test]
 fn every_command_has_help_with_examples() {
     let desk = Desk::new();
-    for command in
-        ["fit", "predict", "evaluate", "metric", "stress", "calibrate", "conformal", "wrap"]
-    {
+    for command in [
+        "fit",
+        "predict",
+        "evaluate",
+        "metric",
+        "stress",
+        "calibrate",
+        "conformal",
+        "wrap",
+        "report",
+    ] {
         assert!(desk.run(&format!("{command} --help")).0.contains(&format!("\n  wdro {command} ")));
     }
 }

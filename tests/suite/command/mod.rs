@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod files;
 mod fit;
 mod sets;
 mod stress;

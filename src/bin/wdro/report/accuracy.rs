@@ -7,7 +7,8 @@ use super::Subject;
 use super::axis::{Axis, Scale};
 use super::chart::{Chart, Mark};
 use super::page::Section;
-use super::text::{count, percent, plain, shorten};
+use super::text::{percent, plain, shorten};
+use crate::output::count;
 
 const BANDS: usize = 10;
 const BINS: usize = 20;

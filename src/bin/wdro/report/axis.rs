@@ -55,9 +55,9 @@ impl Axis {
         Self::new(title, scale, low, high)
     }
 
-    pub fn names(names: Vec<String>) -> Self {
+    pub fn names(title: &str, names: Vec<String>) -> Self {
         let count = names.len() as f64;
-        Self::new("", Scale::Names(names), 0.3 - count, 0.7)
+        Self::new(title, Scale::Names(names), 0.3 - count, 0.7)
     }
 
     pub fn ticks(&self) -> Vec<f64> {

@@ -22,13 +22,15 @@ const GRID: RGBColor = RGBColor(232, 235, 238);
 /// The height of the plotted area over its width.
 pub const ASPECT: f64 = 0.68;
 /// The most room that a name takes beside an axis, in narrow letters.
-pub const LABEL_WIDTH: usize = 27;
+pub const LABEL_WIDTH: usize = 26;
 
 // Lengths are in pixels of a chart as wide as a phone. The page scales it.
 const WIDTH: f64 = 400.0;
 const FONT: f64 = 12.0;
 const LETTER: f64 = 0.58 * FONT;
 const NAMED_ROW: f64 = 17.0;
+/// So many names are as high as any other chart.
+const NAMED_ROWS: f64 = 13.0;
 const MARGINS: Point = [16.0, 8.0];
 const BELOW: f64 = 42.0;
 
@@ -65,15 +67,18 @@ impl Chart {
         Self { x, y, legend: Vec::new(), marks: Vec::new() }
     }
 
-    /// A bar for each name, in the second colour if it is negative.
-    pub fn bars(title: &str, bars: Vec<(String, f64)>) -> Self {
+    /// A bar for each feature. `sides` gives the group and the meaning of those above zero and of
+    /// those below.
+    pub fn bars(title: &str, bars: Vec<(String, f64)>, sides: [(usize, String); 2]) -> Self {
         let (names, values): (Vec<_>, Vec<_>) = bars.into_iter().unzip();
         let x = Axis::over(title, Scale::Linear, values.iter().copied().chain([0.0]));
-        let mut chart = Self::new(x, Axis::names(names));
+        let mut chart = Self::new(x, Axis::names("feature", names));
+        let half = (0.04 * values.len() as f64).clamp(0.07, 0.33);
         for (place, value) in values.into_iter().enumerate() {
-            let middle = -(place as f64);
-            chart.block([0.0, middle - 0.33], [value, middle + 0.33], usize::from(value < 0.0));
+            let (middle, group) = (-(place as f64), sides[usize::from(value < 0.0)].0);
+            chart.block([0.0, middle - half], [value, middle + half], group);
         }
+        sides.into_iter().for_each(|(group, meaning)| chart.key("■", COLOURS[group], meaning));
         chart
     }
 
@@ -127,9 +132,9 @@ impl Chart {
     pub fn svg(&self) -> io::Result<String> {
         let labels = self.y.ticks().into_iter().map(|tick| width(&self.y.label(tick)));
         let labels = LETTER * labels.fold(4.0, f64::max) + 8.0;
-        let beside = labels + if self.y.title.is_empty() { 0.0 } else { 2.0 * FONT };
+        let beside = labels + 2.0 * FONT;
         let height = match &self.y.scale {
-            Scale::Names(names) => NAMED_ROW * (names.len() as f64).max(5.0),
+            Scale::Names(names) => NAMED_ROW * (names.len() as f64).max(NAMED_ROWS),
             _ => ASPECT * (WIDTH - beside - MARGINS[0]),
         };
         let size = (units(WIDTH) as u32, units(MARGINS[1] + height + BELOW) as u32);

@@ -6,10 +6,12 @@ use super::Subject;
 use super::axis::{Axis, Scale};
 use super::chart::{COLOURS, Chart, LABEL_WIDTH, Mark};
 use super::page::Section;
-use super::text::{count, shorten, width};
-use crate::output::{largest, short};
+use super::text::{shorten, width};
+use crate::output::{count, largest, short};
 
 const BARS: usize = 13;
+/// How many of the bars of the cost go to its cheapest features.
+const CHEAPEST: usize = 4;
 /// The most values that are each marked, and the most that a line is drawn through.
 const MARKED: usize = 60;
 const TRACED: usize = 400;
@@ -36,13 +38,13 @@ pub fn coefficients(subject: &Subject) -> Section {
         let room = LABEL_WIDTH - width(&class) as usize;
         (shorten(&names[place % names.len()], room) + &class, value(place))
     };
-    let mut bars = Chart::bars("coefficient", ranked.iter().take(BARS).map(bar).collect());
-    let meanings = match classes {
-        0 => ["raises the prediction".into(), "lowers it".into()],
-        2 => [1, 0].map(|class| format!("favours {}", subject.class(class))),
-        _ => ["favours the class after the colon".into(), "speaks against it".into()],
+    // Two classes keep the colours that they have in the picture of the rows.
+    let sides = match classes {
+        0 => [(0, "raises the prediction".into()), (1, "lowers it".into())],
+        2 => [1, 0].map(|class| (class, format!("favours {}", subject.class_title(class)))),
+        _ => [(0, "favours the class after the colon".into()), (1, "speaks against it".into())],
     };
-    meanings.into_iter().zip(COLOURS).for_each(|(meaning, colour)| bars.key("■", colour, meaning));
+    let bars = Chart::bars("coefficient", ranked.iter().take(BARS).map(bar).collect(), sides);
 
     let mut sizes: Vec<f64> = ranked.iter().map(|&place| value(place).abs()).collect();
     sizes.resize(coefficients.len(), 0.0);
@@ -89,17 +91,25 @@ pub fn cost(subject: &Subject) -> Section {
         }
     };
     let (names, diagonal) = (&subject.features, matrix.diagonal());
+    let usual = diagonal.sum() / diagonal.len() as f64;
     // A cost that varies over space also measures the squares, which follow the features.
-    let bar = |place: usize| {
+    let bar = |&place: &usize| {
         let power = if place < names.len() { "" } else { "²" };
-        (shorten(&names[place % names.len()], LABEL_WIDTH) + power, diagonal[place].sqrt())
+        let excess = (diagonal[place] / usual).sqrt() - 1.0;
+        // Without the rounding, equal features would get bars of noise.
+        (shorten(&names[place % names.len()], LABEL_WIDTH) + power, (1e6 * excess).round() / 1e4)
     };
-    let dearest = largest(diagonal.iter().copied(), BARS).into_iter().map(bar).collect();
+    let mut ranked: Vec<usize> = (0..diagonal.len()).collect();
+    ranked.sort_by(|&a, &b| diagonal[b].total_cmp(&diagonal[a]));
+    if ranked.len() > BARS {
+        ranked.drain(BARS - CHEAPEST..ranked.len() - CHEAPEST);
+    }
+    let sides = [(1, "dearer".into()), (0, "cheaper".into())];
     Section::new(TITLE, lead)
         .plot(
-            "Dearest features",
-            Chart::bars("length of a step of one", dearest),
-            "What it costs to move one scaled feature alone by one. Under the ordinary distance every bar would be 1.",
+            "Dearest and cheapest features",
+            Chart::bars("% above the average", ranked.iter().map(bar).collect(), sides),
+            "The cost of moving one scaled feature alone, beside that of the average feature. Under the ordinary distance every bar would be zero.",
         )
         .plot(
             "Spectrum of the cost",

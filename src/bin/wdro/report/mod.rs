@@ -21,13 +21,15 @@ use wdro::diagnostics::thin;
 use wdro::pipeline::TableModel;
 use wdro::{LinearModel, Predictions, Predictor, Sample};
 
-use crate::failure::{Failure, Outcome, blame};
+use crate::failure::{Outcome, blame};
 use crate::input;
-use crate::output::{Summary, write_to};
+use crate::output::{Summary, claim, write_to};
 use page::Page;
 
-/// The rows that the adversary gets under a cost that varies over space, where each is slow.
-const VARYING_ROWS: usize = 300;
+/// The most rows that the adversary gets: under a norm, and under a cost that varies over space,
+/// where each is a search of its own.
+const STRESSED_ROWS: usize = 20_000;
+const SEARCHED_ROWS: usize = 200;
 
 /// Write a page of plots about a model
 ///
@@ -56,6 +58,8 @@ struct Subject<'a> {
     source: String,
     /// The rows, scaled.
     rows: &'a Sample<'a>,
+    /// Whether they are the ones that the model was fitted on.
+    is_training: bool,
     predictions: Predictions,
     regions: Option<Regions>,
     /// The rows that the adversary works on: all, or a sample.
@@ -66,11 +70,7 @@ struct Subject<'a> {
 impl Report {
     pub fn run(self, json: bool) -> Outcome {
         let is_piped = self.output == Path::new("-");
-        if json && is_piped {
-            return Err(Failure::Usage(
-                "--json and the page cannot share standard output; give -o a file",
-            ));
-        }
+        claim(Some(&self.output), json)?;
         input::protect([&*self.model, &self.data], Some(&self.output))?;
         let model = TableModel::load(&self.model)?;
         let table = input::later_table(model.encoder(), &self.data)?;
@@ -100,12 +100,16 @@ impl Report {
         regions: Option<Regions>,
     ) -> wdro::Result<Page> {
         let fitted = model.pipeline().model();
+        let is_training = model.was_fitted_on(&sample);
         let rows = &model.pipeline().scaler().transform_sample_in_place(sample)?;
         // First, so that a class which the model lacks is blamed on its own line.
         fitted.mean_loss(rows)?;
-        let varies = !matches!(fitted.ball().cost.structure(), Structure::Norm(_));
-        let few =
-            (varies && rows.rows() > VARYING_ROWS).then(|| thin(rows, VARYING_ROWS)).transpose()?;
+        let most = match fitted.ball().cost.structure() {
+            Structure::Norm(_) => STRESSED_ROWS,
+            Structure::Local(_) => STRESSED_ROWS / 10,
+            _ => SEARCHED_ROWS,
+        };
+        let few = (rows.rows() > most).then(|| thin(rows, most)).transpose()?;
         let stressed = few.as_ref().unwrap_or(rows);
         let source = match self.data.file_name() {
             Some(name) if name != "-" => text::name(&name.to_string_lossy()),
@@ -117,6 +121,7 @@ impl Report {
             features: model.encoder().feature_names(),
             source,
             rows,
+            is_training,
             predictions: fitted.predict(rows.x())?,
             regions,
             stressed,
@@ -131,6 +136,7 @@ impl Report {
             features::cost(&subject),
             accuracy::section(&subject),
             sets::section(&subject)?,
+            summary::columns(&subject),
         ];
         summary::page(&subject, sections)
     }
@@ -144,6 +150,12 @@ impl Subject<'_> {
     /// The name of the class at this place among the model's.
     fn class(&self, place: usize) -> String {
         text::name(self.model.class_name(self.fitted.classes()[place]))
+    }
+
+    /// The same for a legend, where a bare number would say nothing.
+    fn class_title(&self, place: usize) -> String {
+        let name = self.class(place);
+        if name.parse::<f64>().is_ok() { format!("class {name}") } else { name }
     }
 
     /// Each row that has weight, with that weight.

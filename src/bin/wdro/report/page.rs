@@ -25,6 +25,7 @@ pub struct Section {
     title: &'static str,
     /// What the plots show, or how to get them.
     lead: String,
+    items: Vec<String>,
     plots: Vec<Plot>,
 }
 
@@ -36,7 +37,11 @@ struct Plot {
 
 impl Section {
     pub fn new(title: &'static str, lead: impl Into<String>) -> Self {
-        Self { title, lead: lead.into(), plots: Vec::new() }
+        Self { title, lead: lead.into(), items: Vec::new(), plots: Vec::new() }
+    }
+
+    pub fn list(self, items: Vec<String>) -> Self {
+        Self { items, ..self }
     }
 
     pub fn plot(mut self, title: &str, chart: Chart, how_to_read: impl Into<String>) -> Self {
@@ -46,6 +51,10 @@ impl Section {
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "<section>\n<h2>{}</h2>\n<p>{}</p>", escape(self.title), escape(&self.lead))?;
+        if !self.items.is_empty() {
+            let item = |item: &String| format!("<li>{}</li>\n", escape(item));
+            writeln!(out, "<ul>\n{}</ul>", self.items.iter().map(item).collect::<String>())?;
+        }
         writeln!(out, "<div class=\"plots\">")?;
         self.plots.iter().try_for_each(|plot| plot.write(out))?;
         writeln!(out, "</div>\n</section>")

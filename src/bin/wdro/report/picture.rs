@@ -1,7 +1,7 @@
 //! The rows, the boundary, the cost's ball and the adversary's moves, in two dimensions.
 
 use wdro::adversary::WorstCase;
-use wdro::diagnostics::{Plane, Point, Window, round_down};
+use wdro::diagnostics::{Dot, Plane, Point, Window, round_down};
 use wdro::error::AdversaryError;
 use wdro::{Error, Result};
 
@@ -9,11 +9,13 @@ use super::Subject;
 use super::axis::{Axis, Scale};
 use super::chart::{ASPECT, COLOURS, Chart, INK, Mark};
 use super::page::Section;
-use super::text::{count, plain};
-use crate::output::short;
+use super::text::plain;
+use crate::output::{count, short};
 
 const DOTS: usize = 1200;
-const ARROWS: usize = 80;
+/// The rows that show faintly behind the arrows.
+const FAINT_DOTS: usize = 400;
+const ARROWS: usize = 60;
 // Lengths, as shares of a move across the whole picture.
 const BALL: f64 = 0.16;
 const VISIBLE_RADIUS: f64 = 0.03;
@@ -30,9 +32,7 @@ pub fn plane<'a>(subject: &Subject<'a>) -> Result<Plane<'a>> {
 
 fn worst_case<'a>(subject: &Subject<'a>, radius: f64) -> Result<Option<WorstCase<'a>>> {
     match subject.adversary.worst_case(radius) {
-        Err(Error::Adversary(AdversaryError::Unbounded)) => {
-            Ok(None)
-        }
+        Err(Error::Adversary(AdversaryError::Unbounded)) => Ok(None),
         worst => worst.map(Some),
     }
 }
@@ -45,7 +45,7 @@ pub fn section(subject: &Subject, plane: &Plane) -> Result<Section> {
 
     let mut lead = introduce(subject, plane);
     if worst.is_none() {
-        lead += " The adversary's moves are not known for this cost; a norm, such as --cost learned, has them.";
+        lead += " The model leans on moves that are free, so the adversary has no worst one.";
     }
     let section = rows(subject, plane, Section::new("The model in two dimensions", lead));
     Ok(match worst {
@@ -69,10 +69,10 @@ fn introduce(subject: &Subject, plane: &Plane) -> String {
             "A plane has room for the true boundaries among three classes only, so these are three that the model confuses. Other classes, which may win a row, are left out."
         }
     });
-    let drawn = plane.dots().iter().filter(|dot| plane.window().contains(dot.at)).count();
+    let drawn = shown(plane).count();
     let all =
         if plane.classes().len() > 2 { plane.rows() } else { subject.weighted_rows().count() };
-    if plane.dots().len() < all {
+    if plane.dots().len() < all || subject.stressed.rows() < subject.rows.rows() {
         lead += &format!(" It shows a sample of {}.", count(drawn, "row"));
     } else if drawn < all {
         lead +=
@@ -104,13 +104,17 @@ fn ground(subject: &Subject, plane: &Plane) -> Chart {
     for (group, corners) in plane.regions().into_iter().enumerate() {
         chart.add(Mark::Line(closed(&corners), INK, 0.5));
         chart.add(Mark::Area(corners, COLOURS[group], 0.07));
-        chart.key_group(group, subject.class(plane.classes()[group]));
+        chart.key_group(group, subject.class_title(plane.classes()[group]));
     }
     if plane.classes().is_empty() {
         chart.key_group(0, "predicted too high");
         chart.key_group(1, "predicted too low");
     }
     chart
+}
+
+fn shown<'a>(plane: &'a Plane) -> impl Iterator<Item = &'a Dot> {
+    plane.dots().iter().filter(|dot| plane.window().contains(dot.at))
 }
 
 fn closed(corners: &[Point]) -> Vec<Point> {
@@ -120,9 +124,7 @@ fn closed(corners: &[Point]) -> Vec<Point> {
 fn rows(subject: &Subject, plane: &Plane, section: Section) -> Section {
     let mut chart = ground(subject, plane);
     let (radius, opacity) = if plane.dots().len() > 400 { (1.8, 0.5) } else { (2.3, 0.7) };
-    for dot in plane.dots().iter().filter(|dot| plane.window().contains(dot.at)) {
-        chart.add(Mark::Dot(dot.at, dot.group, radius, opacity));
-    }
+    shown(plane).for_each(|dot| chart.add(Mark::Dot(dot.at, dot.group, radius, opacity)));
     let mut how = String::from(match plane.classes() {
         [] => "Each mark is a row.",
         _ => "Each mark is a row, and one on the ground of another colour is misclassified.",
@@ -131,7 +133,11 @@ fn rows(subject: &Subject, plane: &Plane, section: Section) -> Section {
     if let Some(ball) = plane.ball(length) {
         chart.add(Mark::Line(closed(&ball), INK, 1.5));
         chart.key("○", INK, format!("moves of length {}", plain(length)));
-        how += " The outline is as far as a move of that length takes an average row: where it is narrow, moving is dear.";
+        how += " The outline is how far a move of that length takes an average row";
+        how += match plane.is_to_scale(ASPECT) {
+            true => ": where it is narrow, moving is dear.",
+            false => ". The two axes have different scales.",
+        };
     }
     section.plot("The rows and the cost", chart, how)
 }
@@ -144,6 +150,9 @@ fn moves(
     radius: f64,
 ) -> Section {
     let (mut chart, moves) = (ground(subject, plane), plane.moves(worst, ARROWS));
+    for dot in shown(plane).take(FAINT_DOTS) {
+        chart.add(Mark::Dot(dot.at, dot.group, 1.8, 0.2));
+    }
     for step in &moves {
         let (from, group) = (step.from.at, step.from.group);
         chart.add(Mark::Dot(from, group, 1.8, 0.9));

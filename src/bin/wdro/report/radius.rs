@@ -1,19 +1,23 @@
 //! Loss and error against the radius: in the worst case, and on held-out folds.
 
+use rayon::prelude::*;
 use wdro::adversary::ErrorRates;
+use wdro::cost::Structure;
 use wdro::diagnostics::Point;
 use wdro::select::CurvePoint;
-use wdro::{Order, Result};
+use wdro::{Loss, Order, Result};
 
 use super::Subject;
 use super::axis::{Axis, Scale};
 use super::chart::{COLOURS, Chart, INK, Mark};
 use super::page::Section;
-use super::text::{count, percent};
-use crate::output::short;
+use super::text::percent;
+use crate::output::{count, short};
 
 /// The steps of the curve of losses, each of which is a search over all the rows.
-const LOSS_STEPS: u32 = 10;
+const LOSS_STEPS: u32 = 8;
+/// Fewer, where each row is a search of its own.
+const SEARCHED_STEPS: u32 = 4;
 const ERROR_STEPS: u32 = 100;
 
 /// `span` is the length of a move across all the rows.
@@ -29,18 +33,28 @@ pub fn worst_case(subject: &Subject, span: f64) -> Result<Section> {
     };
     let rates = |radius: f64| adversary.error_rates(radius);
 
-    let losses = radii(LOSS_STEPS).map(|radius| Ok([radius, adversary.worst_loss(radius)?]));
-    let losses = losses.collect::<Result<Vec<Point>>>()?;
-    let at_own = (adversary.worst_loss(ball.radius)?, rates(ball.radius)?);
-    let section = Section::new("If the data shifts", introduce(subject, at_own));
-    let heights = losses.iter().map(|point| point[1]).chain([0.0]);
-    let mut chart = frame(Axis::over("mean loss", Scale::Linear, heights));
-    chart.add(Mark::Line(losses, COLOURS[1], 2.0));
-    let section = section.plot(
+    let steps = if is_searched(subject) { SEARCHED_STEPS } else { LOSS_STEPS };
+    let searched: Vec<f64> = radii(steps).chain([ball.radius]).collect();
+    let losses = searched.into_par_iter().map(|radius| Ok([radius, adversary.worst_loss(radius)?]));
+    let mut losses = losses.collect::<Result<Vec<Point>>>()?;
+    let at_own = (losses[losses.len() - 1][1], rates(ball.radius)?);
+    losses.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let rising = |title: &str, line: Vec<Point>| {
+        let heights = line.iter().map(|point| point[1]).chain([0.0]);
+        let mut chart = frame(Axis::over(title, Scale::Linear, heights));
+        chart.add(Mark::Line(line, COLOURS[1], 2.0));
+        chart
+    };
+    let section = Section::new("If the data shifts", introduce(subject, at_own)).plot(
         "Worst-case loss",
-        chart,
+        rising("mean loss", losses.clone()),
         "The largest loss that a shift of each size can cause. The flatter the line, the less the model minds.",
     );
+    if subject.fitted.loss() == Loss::Squared {
+        let errors = losses.into_iter().map(|[radius, loss]| [radius, loss.sqrt()]).collect();
+        let how = "The same in the units of the label: the typical error after the worst shift of each size.";
+        return Ok(section.plot("Worst-case RMSE", rising("root mean squared error", errors), how));
+    }
 
     let rates = radii(ERROR_STEPS).map(|radius| Ok(rates(radius)?.map(|rates| (radius, rates))));
     let Some(rates) = rates.collect::<Result<Option<Vec<_>>>>()? else { return Ok(section) };
@@ -60,6 +74,11 @@ pub fn worst_case(subject: &Subject, span: f64) -> Result<Section> {
     Ok(section.plot("Range of the error rate", chart, how))
 }
 
+/// Whether no formula gives the worst case, so that the adversary has to search for it.
+fn is_searched(subject: &Subject) -> bool {
+    !matches!(subject.fitted.ball().cost.structure(), Structure::Norm(_) | Structure::Local(_))
+}
+
 fn introduce(subject: &Subject, (loss, rates): (f64, Option<ErrorRates>)) -> String {
     let rows = match subject.stressed.rows() {
         rows if rows < subject.rows.rows() => format!("a sample of {}", count(rows, "row")),
@@ -70,15 +89,15 @@ fn introduce(subject: &Subject, (loss, rates): (f64, Option<ErrorRates>)) -> Str
         Some(ErrorRates { actual, worst, .. }) => {
             format!(", and the error rate from {} to {}.", percent(actual), percent(worst))
         }
-        None if subject.fitted.loss().classifies() => {
-            ", by the worst moves that a search finds. Error rates need a norm or --cost local."
-                .into()
-        }
         None => ".".into(),
+    };
+    let caveat = match is_searched(subject) {
+        false => "",
+        true => " Under this cost these are the worst moves that a search finds.",
     };
     format!(
         "An adversary moves {rows} so as to hurt the model most. Within the model's own radius it \
-         can take the mean loss from {before} to {after}{error}"
+         can take the mean loss from {before} to {after}{error}{caveat}"
     )
 }
 

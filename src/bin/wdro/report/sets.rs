@@ -70,12 +70,16 @@ fn by_class(subject: &Subject, coverage: &Coverage, promise: f64, section: Secti
     } else {
         "Coverage by class"
     };
-    let named = classes.into_iter().take(CLASSES).map(|(label, of)| {
-        (format!("class {}", shorten(subject.model.class_name(*label), LABEL_WIDTH - 6)), share(of))
-    });
+    let named = classes
+        .into_iter()
+        .take(CLASSES)
+        .map(|(label, of)| (shorten(subject.model.class_name(*label), LABEL_WIDTH), share(of)));
     let (names, shares): (Vec<_>, Vec<_>) =
         [("all rows".into(), share(coverage))].into_iter().chain(named).unzip();
-    let mut chart = Chart::new(coverage_axis(shares.iter().copied(), promise), Axis::names(names));
+    let mut chart = Chart::new(
+        coverage_axis(shares.iter().copied(), promise),
+        Axis::names("true class", names),
+    );
     chart.upright(promise, "promised");
     for (place, found) in shares.into_iter().enumerate() {
         chart.estimate(found, |share| [share, -(place as f64)]);

@@ -1,18 +1,22 @@
 //! The top of the page: what the model is, how it does, and what has been proved about it.
 
-use wdro::Result;
 use wdro::select::Quality;
+use wdro::{Order, Result};
 
 use super::Subject;
 use super::page::{Page, Section};
-use super::text::{count, percent};
-use crate::output::short;
+use super::text::{percent, shorten};
+use crate::output::{count, rough, short};
+
+/// The most notes that are listed, and the room of each in narrow letters.
+const NOTES: usize = 40;
+const NOTE_WIDTH: usize = 160;
 
 pub fn page(subject: &Subject, sections: Vec<Section>) -> Result<Page> {
     let quality = Quality::of(subject.fitted, subject.rows)?;
     Ok(Page {
-        title: format!("A robust model of {}", subject.label()),
-        paragraphs: vec![purpose(subject) + " " + &results(subject, quality), certificate(subject)],
+        title: format!("A robust model of “{}”", subject.label()),
+        paragraphs: vec![purpose(subject), results(subject, quality), certificate(subject)],
         figures: figures(subject, quality)?,
         facts: facts(subject),
         sections,
@@ -28,14 +32,15 @@ fn purpose(subject: &Subject) -> String {
     let aim = match subject.fitted.ball().radius {
         0.0 => "with a radius of 0, so it is not guarded against shifts in the data".into(),
         radius => format!(
-            "to do well even if they shift, in the worst way, by a distance of {} on average: the radius",
+            "to do well even if an adversary moves them, by a {} distance of up to {} (the radius)",
+            if subject.fitted.ball().order == Order::One { "mean" } else { "root-mean-square" },
             short(radius)
         ),
     };
     let (features, rows) =
         (count(subject.features.len(), "feature"), count(subject.model.rows(), "row"));
     format!(
-        "This linear model predicts {}{among} from {features}. It was fitted on {rows} {aim}.",
+        "This linear model predicts “{}”{among} from {features}. It was fitted on {rows} {aim}.",
         subject.label()
     )
 }
@@ -50,10 +55,11 @@ fn results(subject: &Subject, quality: Quality) -> String {
         true => " Every coefficient is zero, so it says the same of every row.",
         false => "",
     };
-    format!(
-        "On the {rows} of {}, {result}; any of them that it was fitted on flatter it.{constant}",
-        subject.source
-    )
+    let fairness = match subject.is_training {
+        true => "These are its training rows, which flatter it; held-out rows would be fairer.",
+        false => "That is a fair test if they are new to it.",
+    };
+    format!("On the {rows} of {}, {result}. {fairness}{constant}", subject.source)
 }
 
 fn certificate(subject: &Subject) -> String {
@@ -61,8 +67,8 @@ fn certificate(subject: &Subject) -> String {
     match subject.fitted.certificate() {
         Some(certificate) => format!(
             "The fit is certified: no shift of the training rows within the radius takes the mean \
-             loss above {loss}, and no linear model can better that by more than {:.1e}, the duality gap.",
-            certificate.gap
+             loss above {loss}, and no linear model can better that by more than {} (the duality gap).",
+            rough(certificate.gap)
         ),
         None => format!(
             "The fit has no certificate, since none can be proved for this cost. The largest mean \
@@ -87,7 +93,7 @@ fn figures(subject: &Subject, quality: Quality) -> Result<Vec<(String, String)>>
     match subject.fitted.certificate() {
         Some(certificate) => figures.extend([
             ("worst-case training loss".into(), loss),
-            ("duality gap".into(), format!("{:.1e}", certificate.gap)),
+            ("duality gap".into(), rough(certificate.gap)),
         ]),
         None => figures.push(("largest training loss found".into(), loss)),
     }
@@ -105,4 +111,17 @@ fn facts(subject: &Subject) -> Vec<(&'static str, String)> {
     ];
     facts.extend(ball.flip_cost.map(|cost| ("flip cost", short(cost))));
     facts
+}
+
+/// What the summary of `wdro fit` said of the training file.
+pub fn columns(subject: &Subject) -> Section {
+    let notes = subject.model.encoder().notes();
+    let mut items: Vec<String> =
+        notes.iter().take(NOTES).map(|note| shorten(&note.to_string(), NOTE_WIDTH)).collect();
+    items.extend((notes.len() > NOTES).then(|| format!("and {} more", notes.len() - NOTES)));
+    let lead = match notes {
+        [] => "Every feature was used as the number that it is.",
+        _ => "How the training file became features. Later files are treated alike.",
+    };
+    Section::new("The columns", lead).list(items)
 }

@@ -59,12 +59,3 @@ pub fn plain(value: f64) -> String {
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
-
-/// A count with its noun, such as "1 row" or "12,500 rows".
-pub fn count(count: usize, noun: &str) -> String {
-    let mut digits = count.to_string();
-    for place in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(place, ',');
-    }
-    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
-}
