@@ -54,7 +54,7 @@ impl<'py> Options<'py> {
 
     fn cost(&self) -> Outcome<Option<CostChoice>> {
         let Some(matrix) = self.get("cost_matrix")? else { return self.word("cost") };
-        let matrix: PyReadonlyArray2<f64> = matrix.extract().map_err(PyErr::from)?;
+        let matrix: PyReadonlyArray2<f64> = matrix.extract()?;
         Ok(Some(CostChoice::Matrix(Mahalanobis::new(matrix.as_array())?)))
     }
 

@@ -14,6 +14,8 @@ use crate::threads;
 
 /// The actual, worst and best error rates, and whether the best is only a bound.
 type Rates = (f64, f64, f64, bool);
+/// The loss as it is, the worst loss, whether a search found that, and any error rates.
+type Found = (f64, f64, bool, Option<Rates>);
 
 /// Puts a `question` to the adversary of `model` on unscaled rows.
 fn ask<T: Send>(
@@ -30,7 +32,7 @@ fn ask<T: Send>(
     })
 }
 
-/// For each radius: the loss as it is, the worst loss, and any error rates.
+/// What the adversary finds at each radius.
 #[pyfunction]
 pub fn stress(
     py: Python,
@@ -38,12 +40,12 @@ pub fn stress(
     options: Options,
     rows: Labelled,
     radii: Vec<f64>,
-) -> Outcome<Vec<(f64, f64, Option<Rates>)>> {
+) -> Outcome<Vec<Found>> {
     ask(py, model, options, &rows.sample()?, |adversary| {
         let at = |radius| {
             let rates = adversary.error_rates(radius)?;
             let rates = rates.map(|all| (all.actual, all.worst, all.best, all.best_is_bound));
-            Ok((adversary.mean_loss(), adversary.worst_loss(radius)?, rates))
+            Ok((adversary.mean_loss(), adversary.worst_loss(radius)?, adversary.searches(), rates))
         };
         radii.into_iter().map(at).collect()
     })

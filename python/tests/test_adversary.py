@@ -18,7 +18,13 @@ def test_the_worst_rows_inflict_the_objective(cancer):
     assert worst.attained and worst.weight @ worst.distance**2 == pytest.approx(0.2**2)
     assert (worst.y == y[worst.source]).all()
     assert found.best_error < found.error < found.worst_error
-    assert found.error == pytest.approx(1 - model.score(X, y))
+    assert found.error == pytest.approx(1 - model.score(X, y)) and not found.searched
+
+
+def test_a_search_is_labelled(cancer):
+    X, y = cancer[0][:40, :2], cancer[1][:40]
+    (found,) = wdro.stress(DROClassifier(cost="quadratic", radius=0.1).fit(X, y), X, y)
+    assert found.searched and found.worst_loss > found.loss
 
 
 def test_least_squares_has_a_closed_form(concrete):

@@ -17,6 +17,8 @@ class Stress(NamedTuple):
     loss: float
     """The mean loss of the rows where they are."""
     worst_loss: float
+    searched: bool
+    """Whether these figures come from a search, as under the quadratic cost, so worse may exist."""
     error: float | None = None
     """The error rate of the rows where they are."""
     worst_error: float | None = None
@@ -41,7 +43,7 @@ class WorstCase(NamedTuple):
     loss: float
     """The model's expected loss on these rows."""
     worst_loss: float
-    """The supremum over the ball."""
+    """The supremum over the ball; or where `Stress.searched` holds, the largest loss found."""
     attained: bool
     """Whether `loss` is that supremum. If no distribution attains it, `loss` is within 1%."""
 
@@ -66,8 +68,8 @@ def stress(
     radii = _input.numbers(given, "radius").tolist()
     found = _core.stress(model._model, ball, rows, radii)
     return [
-        Stress(at, loss, worst) if rates is None else Stress(at, loss, worst, *rates)
-        for at, (loss, worst, rates) in zip(radii, found, strict=True)
+        Stress(at, *facts[:3]) if facts[3] is None else Stress(at, *facts[:3], *facts[3])
+        for at, facts in zip(radii, found, strict=True)
     ]
 
 
