@@ -1,10 +1,12 @@
 //! What folds and conformal sets need from a model: to be fitted again, and to predict.
 
+mod distinct;
 mod progress;
 mod sample;
 
 use ndarray::{Array1, Array2};
 
+pub(crate) use distinct::Distinct;
 pub use progress::Progress;
 pub use sample::Sample;
 pub(crate) use sample::class_index;

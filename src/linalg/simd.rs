@@ -142,10 +142,12 @@ macro_rules! dispatch {
     (|$isa:ident| $body:expr) => {
         match *$crate::linalg::simd::LEVEL {
             #[cfg(target_arch = "x86_64")]
-            $crate::linalg::simd::Level::Avx512($isa) => $isa.vectorize($crate::linalg::simd::once(
-                #[inline(always)]
-                || $body,
-            )),
+            $crate::linalg::simd::Level::Avx512($isa) => {
+                $isa.vectorize($crate::linalg::simd::once(
+                    #[inline(always)]
+                    || $body,
+                ))
+            }
             #[cfg(target_arch = "x86_64")]
             $crate::linalg::simd::Level::Avx2($isa) => $isa.vectorize($crate::linalg::simd::once(
                 #[inline(always)]

@@ -6,9 +6,9 @@
 use std::collections::BinaryHeap;
 
 use super::pairs::{Link, Pair};
-use super::rows::{Centred, compare, inner_products, squared_distance, with_mass};
+use super::rows::{Centred, inner_products, squared_distance};
 use crate::error::{CostError, Result};
-use crate::learn::Sample;
+use crate::learn::{Distinct, Sample};
 use crate::linalg::{Matrix, parallel};
 
 const MAX_NEIGHBOURS: usize = 1000;
@@ -29,7 +29,7 @@ pub(super) fn links(
     if !(1..=MAX_NEIGHBOURS).contains(&count) {
         return Err(CostError::NeighbourCount { count, limit: MAX_NEIGHBOURS }.into());
     }
-    let (rows, merged) = distinct_rows(sample, masses);
+    let (Distinct { rows, weights, .. }, total) = (Distinct::new(sample)?, sample.total_weight());
     let centred = Centred::new(sample.x(), &rows, masses).select(&rows);
     let norms: Vec<f64> =
         centred.iter().map(|row| row.entries().map(|(_, value)| value * value).sum()).collect();
@@ -44,21 +44,10 @@ pub(super) fn links(
         found.extend(search.nearest(&|a, b| !similar(a, b)));
     }
     let link = |(a, b): (usize, usize)| {
-        (Pair { first: rows[a], second: rows[b], similar: similar(a, b) }, merged[a] * merged[b])
+        let pair = Pair { first: rows[a], second: rows[b], similar: similar(a, b) };
+        (pair, (weights[a] / total) * (weights[b] / total))
     };
     Ok(found.into_iter().map(link).collect())
-}
-
-/// One of each distinct row and target, in sorted order, and the mass of all its copies.
-fn distinct_rows(sample: &Sample, masses: &[f64]) -> (Vec<usize>, Vec<f64>) {
-    let (x, y) = (sample.x(), sample.y());
-    let order = |&a: &usize, &b: &usize| {
-        compare(x.row(a), x.row(b)).then_with(|| (y[a] + 0.0).total_cmp(&(y[b] + 0.0)))
-    };
-    let mut rows = with_mass(masses);
-    rows.sort_unstable_by(order);
-    let merge = |copies: &[usize]| (copies[0], copies.iter().map(|&i| masses[i]).sum::<f64>());
-    rows.chunk_by(|a, b| order(a, b).is_eq()).map(merge).unzip()
 }
 
 /// The distinct rows, which the search names by their places in sorted order.

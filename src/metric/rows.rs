@@ -1,7 +1,6 @@
-//! What metric learning does to rows, dense or sparse: compare, subtract, centre and multiply.
+//! What metric learning does to rows, dense or sparse: subtract, centre and multiply.
 
-use std::cmp::Ordering;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use ndarray::{Array2, s};
 
@@ -10,39 +9,18 @@ use crate::linalg::eigen::multiply;
 use crate::linalg::vector::add_scaled;
 use crate::linalg::{Matrix, Row};
 
-/// Shows `visit` each column that either row stores, with both values, until it breaks off.
-#[inline]
-fn walk<T>(a: Row, b: Row, mut visit: impl FnMut(usize, f64, f64) -> ControlFlow<T>) -> Option<T> {
-    if let (Row::Dense(a), Row::Dense(b)) = (a, b) {
-        let mut both = a.iter().zip(b).enumerate();
-        return both.try_for_each(|(j, (&a, &b))| visit(j, a, b)).break_value();
-    }
-    let (mut a, mut b) = (a.entries().peekable(), b.entries().peekable());
-    loop {
-        let column = a.peek().into_iter().chain(b.peek()).map(|entry| entry.0).min()?;
-        let here = |entry: &(usize, f64)| entry.0 == column;
-        let [a, b] = [a.next_if(here), b.next_if(here)].map(|entry| entry.map_or(0.0, |e| e.1));
-        if let ControlFlow::Break(found) = visit(column, a, b) {
-            return Some(found);
-        }
-    }
-}
-
 /// Shows `visit` each column of a − b that either row stores.
 #[inline]
 fn subtract(a: Row, b: Row, mut visit: impl FnMut(usize, f64)) {
-    walk(a, b, |column, a, b| {
+    if let (Row::Dense(a), Row::Dense(b)) = (a, b) {
+        return a.iter().zip(b).enumerate().for_each(|(j, (a, b))| visit(j, a - b));
+    }
+    let (mut a, mut b) = (a.entries().peekable(), b.entries().peekable());
+    while let Some(column) = a.peek().into_iter().chain(b.peek()).map(|entry| entry.0).min() {
+        let here = |entry: &(usize, f64)| entry.0 == column;
+        let [a, b] = [a.next_if(here), b.next_if(here)].map(|entry| entry.map_or(0.0, |e| e.1));
         visit(column, a - b);
-        ControlFlow::<()>::Continue(())
-    });
-}
-
-/// Dictionary order, for finite rows.
-pub(super) fn compare(a: Row, b: Row) -> Ordering {
-    let differ = |_, a: f64, b: f64| {
-        if a == b { ControlFlow::Continue(()) } else { ControlFlow::Break(a.total_cmp(&b)) }
-    };
-    walk(a, b, differ).unwrap_or(Ordering::Equal)
+    }
 }
 
 pub(super) fn squared_distance(a: Row, b: Row) -> f64 {

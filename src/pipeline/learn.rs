@@ -8,10 +8,10 @@ use super::{CostChoice, FittedCost, FlipChoice, Pipeline, RadiusChoice, Recipe};
 use crate::cost::{Euclidean, TransportCost};
 use crate::data::{Scaler, Scaling};
 use crate::error::{CostError, Error, Result};
-use crate::learn::{Learner, Sample};
+use crate::learn::{Distinct, Learner, Sample};
 use crate::metric::{MetricSdp, Pairs, Similarity};
 use crate::model::Estimator;
-use crate::select::{CrossValidation, Curve, Distinct, Folds, Strata, Trial, rwpi_radius};
+use crate::select::{CrossValidation, Curve, Folds, Strata, Trial, rwpi_radius};
 use crate::solve::Order;
 
 impl Learner for Recipe {
@@ -76,6 +76,7 @@ struct Steps<'a> {
     sample: &'a Sample<'a>,
     scaling: Scaling,
     cost: CostChoice,
+    condition: Option<f64>,
     order: Option<Order>,
 }
 
@@ -85,7 +86,8 @@ impl<'a> Steps<'a> {
         let x = sample.x();
         let (scaling, cost, order) =
             (recipe.scale_for(x), recipe.cost_for(x, rows)?, recipe.order_for(x));
-        Ok(Self { recipe, sample, scaling, cost, order })
+        let condition = recipe.condition_for(sample, &cost);
+        Ok(Self { recipe, sample, scaling, cost, condition, order })
     }
 
     fn estimator(&self, cost: Arc<dyn TransportCost>) -> Estimator {
@@ -152,7 +154,7 @@ impl<'a> Steps<'a> {
         let classifies = self.recipe.loss.classifies();
         let similarity = if classifies { Similarity::SameClass } else { Similarity::NearTargets };
         let mut sdp = MetricSdp::new().pairs(pairs).similarity(similarity);
-        if let Some(condition) = self.recipe.max_condition {
+        if let Some(condition) = self.condition {
             sdp = sdp.max_condition(condition);
         }
         FittedCost::new(&self.cost, &sdp, teachers)

@@ -18,6 +18,10 @@ const WIDE_SPARSE: usize = 4096;
 /// in every fold takes no longer than the fits do.
 const QUICK_SIDE: usize = 512;
 const QUICK_CELLS: usize = 1 << 24;
+/// Two classes have one dear direction, which a few rows can find, and which then pays well for
+/// being dearer. Many directions would be overfitted, and on many rows the cost hardly matters.
+const FEW_ROWS: f64 = 500.0;
+const FEW_ROWS_CONDITION: f64 = 25.0;
 
 /// How to get from rows to a robust model: scale, learn a cost, choose a radius, fit.
 ///
@@ -53,7 +57,8 @@ pub struct Recipe {
     pub solver: Solver,
     /// The pairs that teach a learned cost; all of them by default.
     pub pairs: Option<Pairs>,
-    /// The largest condition number of a learned cost; 4 by default.
+    /// The largest condition number of a learned cost. By default it is 4; but 25 for a
+    /// Mahalanobis cost from all pairs, with two classes and at most 500 training rows.
     pub max_condition: Option<f64>,
     /// Unscaled rows that teach a learned cost in place of the training rows. Listed pairs then
     /// refer to these.
@@ -138,6 +143,16 @@ impl Recipe {
             None if asked || quick => Ok(CostChoice::Learned),
             None => Ok(CostChoice::Euclidean),
         }
+    }
+
+    /// The largest condition number of `cost` for `sample`, or none for the program's own default.
+    pub(super) fn condition_for(&self, sample: &Sample, cost: &CostChoice) -> Option<f64> {
+        let few = *cost == CostChoice::Learned
+            && matches!(self.pairs, None | Some(Pairs::All))
+            && self.loss.classifies()
+            && sample.total_weight() <= FEW_ROWS
+            && sample.classes().len() == 2;
+        self.max_condition.or(few.then_some(FEW_ROWS_CONDITION))
     }
 
     /// The order for `x`, or none for the loss's own default.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Quality;
+use super::prior::Prior;
 use crate::loss::Loss;
 
 /// A radius this many nats of evidence behind the best has no say in the choice.
@@ -78,11 +79,14 @@ impl Judge {
         }
     }
 
-    /// The mean of the log-radius, weighted by likelihood. On few rows the lowest point of the
-    /// curve is mostly noise; on many, all the weight is there.
-    pub fn radius(self, points: &[CurvePoint]) -> f64 {
+    /// The mean of the log-radius, weighted by likelihood and prior. On few rows the lowest point
+    /// of the curve is mostly noise; on many, all the weight is there.
+    pub fn radius(self, points: &[CurvePoint], prior: Option<Prior>) -> f64 {
         let least = self.surprise(&points[lowest(points)]);
-        let weight = |point: &CurvePoint| (least - self.surprise(point)).exp();
+        let weight = |point: &CurvePoint| {
+            let doubt = prior.map_or(0.0, |prior| prior.surprise(point.radius));
+            (least - self.surprise(point) - doubt).exp()
+        };
         let weighted: f64 = points.iter().map(|point| weight(point) * point.radius.ln()).sum();
         (weighted / points.iter().map(weight).sum::<f64>()).exp()
     }

@@ -6,9 +6,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::distinct::Distinct;
 use crate::error::{PipelineError, Result};
-use crate::learn::Sample;
+use crate::learn::{Distinct, Sample};
 
 /// With fewer distinct rows than this, a sample that repeats them is taken for a table of counts.
 const FEW_DISTINCT: usize = 16;

@@ -10,9 +10,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::Distinct;
 use crate::error::{PipelineError, ProblemError, Result};
-use crate::learn::Sample;
+use crate::learn::{Distinct, Sample};
 use crate::linalg::vector::add_scaled;
 use crate::linalg::{Matrix, parallel};
 use crate::loss::Loss;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::curve::{Judge, lowest};
+use super::prior::Prior;
 use super::{Curve, CurvePoint, Folds, Quality};
 use crate::error::{Error, PipelineError, ProblemError, Result};
 use crate::learn::{Progress, Sample};
@@ -34,6 +35,9 @@ pub struct Trial {
 }
 
 /// Chooses the radius, and on request the flip cost, by the loss on held-out rows.
+///
+/// The logistic and squared losses also have a prior on the radius, which steadies the choice
+/// when the rows are few.
 ///
 /// ```
 /// use ndarray::Array2;
@@ -123,8 +127,9 @@ struct Descent<'a> {
     settings: &'a CrossValidation,
     folds: &'a Folds,
     prepare: &'a (dyn Fn(usize) -> Result<Trial> + Sync),
-    /// The first radius, once a fold has told it.
+    /// The first radius and any prior, once a fold has told them.
     top: Option<f64>,
+    prior: Option<Prior>,
     /// The loss and the flip cost, once a fit has told them.
     loss: Loss,
     flip_cost: Option<f64>,
@@ -145,6 +150,7 @@ impl<'a> Descent<'a> {
             folds,
             prepare,
             top: None,
+            prior: None,
             loss: Loss::default(),
             flip_cost: None,
             scores: vec![Vec::new(); folds.count()],
@@ -173,7 +179,8 @@ impl<'a> Descent<'a> {
         let unused = self.scores.iter().map(|fold| self.settings.grid.saturating_sub(fold.len()));
         self.settings.progress.advance(unused.sum())?;
         let (points, judge) = (self.points(0..count), self.judge(0..count));
-        let (radius, least) = (judge.radius(&points), judge.surprise(&points[lowest(&points)]));
+        let radius = judge.radius(&points, self.prior);
+        let least = judge.surprise(&points[lowest(&points)]);
         Ok((Curve { points, folds: count, radius, flip_cost: self.flip_cost }, least))
     }
 
@@ -193,6 +200,7 @@ impl<'a> Descent<'a> {
             let tops = all(paths.iter().map(|path| path.top_radius()).collect())?;
             // Features that say nothing have a top of zero, and every radius suits them.
             self.top = tops.into_iter().reduce(f64::max).filter(|&top| top > 0.0).or(Some(1.0));
+            self.prior = Prior::new(&trials, self.folds.draws())?;
         }
         for step in steps {
             let radius = self.radius(step);

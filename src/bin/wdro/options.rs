@@ -44,7 +44,7 @@ pub struct CostOptions {
     #[arg(long)]
     pairs: Option<String>,
     /// The largest condition number of the learned cost; inf is the published program, of rank one
-    /// [default: 4]
+    /// [default: 4; 25 for all pairs of two classes in at most 500 rows]
     #[arg(long, value_name = "C", allow_negative_numbers = true)]
     max_condition: Option<f64>,
     /// Learn the cost from the labelled rows of this file instead

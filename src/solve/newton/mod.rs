@@ -88,11 +88,7 @@ impl Goal<'_> {
 }
 
 /// Runs `objective` to a certified optimum.
-pub(super) fn minimise(
-    objective: &mut impl Objective,
-    goal: Goal,
-    pace: Pace,
-) -> Result<Solution> {
+pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: Pace) -> Result<Solution> {
     let mut schedule = Schedule::new(pace, objective.kinks(), goal.null_loss);
     let mut here = objective.smooth(schedule.width);
     let (mut best, mut best_gap) = (None, f64::INFINITY);

@@ -78,6 +78,14 @@ fn the_default_row_is_the_default_recipe_on_the_training_rows_alone() {
 }
 
 #[test]
+fn the_learned_cost_of_the_default_beats_the_euclidean_one_on_forty_tumours() {
+    let set = Benchmark::BreastCancer.load(None).unwrap();
+    let scores = run(&set, &[Method::Default, Method::DefaultEuclidean], 30);
+    let gain = scores.difference(Method::Default, Method::DefaultEuclidean).unwrap().test_loss;
+    assert!(gain.mean < -2.0 * scores.standard_error(gain), "{gain:?}");
+}
+
+#[test]
 fn lr_reaches_the_optimum_or_else_a_loss_of_nothing() {
     // With one binary feature, the optimum predicts each group's own share.
     let x = Array2::from_shape_fn((80, 1), |(i, _)| (i % 2) as f64);

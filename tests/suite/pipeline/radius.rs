@@ -52,6 +52,45 @@ fn folds_too_large_to_hold_at_once_reach_the_small_radius_that_many_rows_want() 
 }
 
 #[test]
+fn on_twenty_rows_the_radius_is_steadier_than_the_lowest_point_of_the_curve() {
+    let (x, y) = logistic_rows(600, 5, 3.0);
+    let (mut chosen, mut lowest) = (Vec::new(), Vec::new());
+    for first in (0..600).step_by(20) {
+        let rows = first..first + 20;
+        let sample = Sample::new(x.slice(s![rows.clone(), ..]), y.slice(s![rows])).unwrap();
+        let curve = validate(CrossValidation::new(), &Estimator::logistic(Euclidean), &sample);
+        let Curve { points, radius, .. } = curve.unwrap();
+        let best = points.iter().min_by(|a, b| a.held_out.loss.total_cmp(&b.held_out.loss));
+        chosen.push(radius.ln());
+        lowest.push(best.unwrap().radius.ln());
+    }
+    let [chosen, lowest] = [chosen, lowest].map(|radii| Array1::from(radii).std(0.0));
+    assert!(chosen < lowest / 2.0, "{chosen} against {lowest}");
+}
+
+#[test]
+fn the_radius_has_the_unit_of_the_features() {
+    let (x, y) = logistic_rows(30, 4, 2.0);
+    for estimator in [Estimator::logistic(Euclidean), Estimator::new(Loss::Squared, LqNorm::LINF)] {
+        let [plain, moved] = [x.clone(), 1e3 * &x + 5e3].map(|x| {
+            let sample = Sample::new(&x, &y).unwrap();
+            validate(CrossValidation::new(), &estimator, &sample).unwrap().radius
+        });
+        assert_relative_eq!(1e3 * plain, moved, max_relative = 1e-2);
+    }
+}
+
+#[test]
+fn the_folds_overrule_the_prior_when_the_signal_is_in_a_feature_of_small_spread() {
+    let (mut x, y) = logistic_rows(300, 3, 3.0);
+    x.column_mut(0).mapv_inplace(|value| value / 100.0);
+    let (sample, estimator) = (Sample::new(&x, &y).unwrap(), Estimator::logistic(Euclidean));
+    let curve = validate(CrossValidation::new(), &estimator, &sample).unwrap();
+    let model = estimator.radius(curve.radius).learn(&sample, None).unwrap();
+    assert_relative_eq!(model.coefficients()[[0, 0]], 300.0, max_relative = 0.3);
+}
+
+#[test]
 fn a_table_of_counts_keeps_its_signal() {
     let (x, y) = (array![[0.0], [0.0], [1.0], [1.0]], [0.0, 1.0, 0.0, 1.0]);
     let sample = Sample::new(&x, &y).unwrap().weighted(&[400.0, 100.0, 100.0, 400.0]).unwrap();

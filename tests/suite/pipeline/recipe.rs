@@ -54,6 +54,27 @@ fn the_default_fit_is_the_same_to_the_bit_for_shuffled_copies_and_for_weights() 
 }
 
 #[test]
+fn the_wide_condition_number_is_for_all_pairs_of_few_rows_in_two_classes() {
+    let condition = |recipe: &Recipe, sample: &Sample| {
+        let spectrum = recipe.learn_cost(sample).unwrap().1.metric().unwrap().cost().spectrum();
+        (spectrum[0] / spectrum[spectrum.len() - 1]).round()
+    };
+    let ((x, y), (wine, cultivars)) = (few_rows(), dataset("wine"));
+    let (few, default) = (Sample::new(&x, &y).unwrap(), Recipe::default());
+    assert_eq!(condition(&default, &few), 25.0);
+    let tens = Array1::from_elem(y.len(), 10.0);
+    assert_eq!(condition(&default, &few.view().weighted(&tens).unwrap()), 4.0);
+    assert_eq!(condition(&default, &Sample::new(&wine, &cultivars).unwrap()), 4.0);
+    for other in [
+        Recipe { loss: Loss::Squared, ..default.clone() },
+        Recipe { pairs: Some(Pairs::Neighbours(5)), ..default.clone() },
+        Recipe { max_condition: Some(4.0), ..default },
+    ] {
+        assert_eq!(condition(&other, &few), 4.0);
+    }
+}
+
+#[test]
 fn swapping_the_classes_negates_the_model() {
     let (x, y) = few_rows();
     let [plain, swapped] = [y.clone(), 5.0 - &y].map(|y| fit(&Recipe::default(), &x, &y));

@@ -16,7 +16,7 @@ use wdro::pipeline::TrainingTable;
 use crate::failure::{Failure, Outcome, blame};
 use crate::input::protect;
 use crate::options::{ColumnOptions, CostOptions};
-use crate::output::{tell, warn};
+use crate::output::tell;
 use crate::progress::watch;
 
 /// Run the experiment of Blanchet, Kang, Zhang and Murthy, and print it beside their table
@@ -110,7 +110,7 @@ impl Reproduce {
         let TrainingTable { table, roles, .. } =
             std::mem::take(&mut self.columns).read(path, &CostOptions::default())?;
         let encoder = Encoder::fit(&table, &roles).map_err(blame(path))?;
-        encoder.notes().iter().for_each(warn);
+        encoder.notes().iter().for_each(|note| tell("note", note));
         let sample = encoder.sample(table).map_err(blame(path))?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Ok(Dataset::new(name, sample, self.train_rows, self.test_rows)?)

@@ -5,8 +5,8 @@
 
 use std::cmp::Ordering;
 
+use super::Sample;
 use crate::error::Result;
-use crate::learn::Sample;
 use crate::linalg::Row;
 
 /// The distinct rows of a sample, by reference to it.
