@@ -44,6 +44,13 @@ impl Cholesky {
         None
     }
 
+    /// The least share of a diagonal entry that the columns before it do not explain. Relative
+    /// errors in the matrix matter once they near it.
+    pub fn least_pivot(&self) -> f64 {
+        let pivots = self.factor.iter().step_by(self.scales.len() + 1);
+        pivots.fold(1.0, |least, root| f64::min(least, root * root))
+    }
+
     /// Overwrites `v` with the solution of `matrix · x = v`.
     pub fn solve(&self, v: &mut [f64]) {
         let side = self.scales.len();

@@ -3,8 +3,7 @@
 //! Rows are rarely a whole number of registers wide. Where it can, a load runs on into the next
 //! row and the surplus lanes are discarded, which is faster than masking it.
 
-use super::simd::{Isa, Lanes, MAX_WIDTH};
-use super::vector::dot_lanes;
+use super::simd::{Isa, Lanes, MAX_WIDTH, Real};
 
 /// How many of the first `rows` rows of `x` may be read a register past their end.
 fn with_room(x: &[f64], width: usize, rows: usize) -> usize {
@@ -12,26 +11,28 @@ fn with_room(x: &[f64], width: usize, rows: usize) -> usize {
 }
 
 /// `out[i] = row i · v`, where `x` starts at the first row and may go on past the last.
+/// With `SQUARES`, the row's values are squared first.
 #[inline(always)]
-pub(super) fn product<S: Isa>(isa: S, x: &[f64], v: &[f64], out: &mut [f64]) {
+pub(super) fn product<S: Isa, const SQUARES: bool>(isa: S, x: &[f64], v: &[f64], out: &mut [f64]) {
     const GROUP: usize = 4;
     let width = v.len();
     let whole = (width - 1) / S::WIDTH * S::WIDTH;
     let v_end = Lanes::load_partial(isa, &v[whole..]);
+
     let grouped = with_room(x, width, out.len()) / GROUP * GROUP;
     for (group, out) in out[..grouped].chunks_exact_mut(GROUP).enumerate() {
         let mut rows = [x; GROUP];
         let mut sums = [v_end; GROUP];
         for k in 0..GROUP {
             let row = &x[(group * GROUP + k) * width..];
-            sums[k] = Lanes::load(isa, row, whole) * v_end;
+            sums[k] = term::<S, SQUARES>(Lanes::load(isa, row, whole), v_end, Lanes::zero(isa));
             rows[k] = &row[..whole];
         }
         let mut at = 0;
         while at + S::WIDTH <= whole {
             let factor = Lanes::load(isa, &v[..whole], at);
             for k in 0..GROUP {
-                sums[k] = Lanes::load(isa, rows[k], at).mul_add(factor, sums[k]);
+                sums[k] = term::<S, SQUARES>(Lanes::load(isa, rows[k], at), factor, sums[k]);
             }
             at += S::WIDTH;
         }
@@ -40,8 +41,18 @@ pub(super) fn product<S: Isa>(isa: S, x: &[f64], v: &[f64], out: &mut [f64]) {
         }
     }
     for (out, row) in out[grouped..].iter_mut().zip(x[grouped * width..].chunks(width)) {
-        *out = dot_lanes(isa, row, v);
+        let mut sum = Lanes::zero(isa);
+        for (row, v) in row.chunks(S::WIDTH).zip(v.chunks(S::WIDTH)) {
+            let (row, v) = (Lanes::load_partial(isa, row), Lanes::load_partial(isa, v));
+            sum = term::<S, SQUARES>(row, v, sum);
+        }
+        *out = sum.sum();
     }
+}
+
+#[inline(always)]
+fn term<S: Isa, const SQUARES: bool>(value: Lanes<S>, factor: Lanes<S>, sum: Lanes<S>) -> Lanes<S> {
+    value.mul_add(if SQUARES { value * factor } else { factor }, sum)
 }
 
 /// `out += Σ u[i] · row i`, where `x` starts at the first row and may go on past the last.
@@ -68,7 +79,6 @@ pub(super) fn add_transposed<S: Isa>(isa: S, x: &[f64], u: &[f64], out: &mut [f6
 /// [`add_transposed`] for `N` registers of columns and an even number of rows.
 #[inline(always)]
 fn add_panel<S: Isa, const N: usize>(isa: S, x: &[f64], width: usize, u: &[f64], out: &mut [f64]) {
-    use super::simd::Real;
     let zero = Lanes::zero(isa);
     let mut sums = [[zero; N]; 2];
     for (pair, factors) in u.chunks_exact(2).enumerate() {

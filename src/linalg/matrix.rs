@@ -212,7 +212,7 @@ impl<'a> Matrix<'a> {
 
     /// How many rows stay in the cache between two products with them.
     pub(crate) fn block_rows(&self) -> usize {
-        (4096 * self.rows / self.entries().max(1))
+        (2048 * self.rows / self.entries().max(1))
             .clamp(16, Self::MAX_BLOCK_ROWS)
             .next_multiple_of(8)
     }
@@ -232,7 +232,10 @@ impl<'a> Matrix<'a> {
         let v = &v[..self.columns];
         match &self.pattern {
             None if v.is_empty() => out.fill(0.0),
-            None => dispatch!(|isa| dense::product(isa, &self.values[first * v.len()..], v, out)),
+            None => {
+                let rows = &self.values[first * v.len()..];
+                dispatch!(|isa| dense::product::<_, false>(isa, rows, v, out));
+            }
             Some(Pattern { starts, columns }) => {
                 for (out, ends) in out.iter_mut().zip(starts[first..].windows(2)) {
                     let entries =
@@ -277,17 +280,58 @@ impl<'a> Matrix<'a> {
 
     /// Xᵀ·u.
     pub(crate) fn transposed_product(&self, u: &[f64]) -> Vec<f64> {
-        let part = |rows: Range<usize>| {
-            let mut out = vec![0.0; self.columns];
-            for block in parallel::ranges(rows, self.block_rows()) {
-                self.add_block_transposed(block.start, &u[block], &mut out);
-            }
-            out
-        };
-        let mut total =
-            parallel::sum(parallel::map(parallel::ranges(0..self.rows, self.part_rows()), part));
+        let part = |rows| self.transposed_part(rows, u, |_| ());
+        self.total(parallel::map(parallel::ranges(0..self.rows, self.part_rows()), part))
+    }
+
+    /// Xᵀ·u, and a number for each row, with the rows read from memory once. `beside` fills in
+    /// the numbers of a block that starts at the given row.
+    pub(crate) fn transposed_product_beside(
+        &self,
+        u: &[f64],
+        beside: impl Fn(usize, &mut [f64]) + Sync,
+    ) -> (Vec<f64>, Vec<f64>) {
+        let (mut numbers, step) = (vec![0.0; self.rows], self.part_rows());
+        let parts = parallel::ranges(0..self.rows, step).zip(numbers.chunks_mut(step));
+        let parts = parallel::map(parts, |(rows, numbers)| {
+            let first = rows.start;
+            self.transposed_part(rows, u, |block| {
+                beside(block.start, &mut numbers[block.start - first..block.end - first]);
+            })
+        });
+        (self.total(parts), numbers)
+    }
+
+    fn transposed_part(
+        &self,
+        rows: Range<usize>,
+        u: &[f64],
+        mut visit: impl FnMut(Range<usize>),
+    ) -> Vec<f64> {
+        let mut out = vec![0.0; self.columns];
+        for block in parallel::ranges(rows, self.block_rows()) {
+            visit(block.clone());
+            self.add_block_transposed(block.start, &u[block], &mut out);
+        }
+        out
+    }
+
+    fn total(&self, parts: Vec<Vec<f64>>) -> Vec<f64> {
+        let mut total = parallel::sum(parts);
         total.resize(self.columns, 0.0);
         total
+    }
+
+    /// `out[k]` = the squared length of row `first + k`. `ones` has a one for each column.
+    pub(crate) fn block_lengths(&self, first: usize, ones: &[f64], out: &mut [f64]) {
+        if self.pattern.is_none() && !ones.is_empty() {
+            let rows = &self.values[first * ones.len()..];
+            return dispatch!(|isa| dense::product::<_, true>(isa, rows, ones, out));
+        }
+        for (k, out) in out.iter_mut().enumerate() {
+            let (Row::Dense(values) | Row::Sparse(_, values)) = self.row(first + k);
+            *out = values.iter().map(|value| value * value).sum();
+        }
     }
 }
 
@@ -374,6 +418,18 @@ mod tests {
                     epsilon = 1e-9
                 );
                 assert_abs_diff_eq!(matrix.gram(u_slice), gram, epsilon = 1e-8);
+                assert_abs_diff_eq!(matrix.rough_gram(u_slice), gram, epsilon = 1e-5 * u.sum());
+                let ones = vec![1.0; columns];
+                let (gradient, lengths) =
+                    matrix.transposed_product_beside(u_slice, |first, out| {
+                        matrix.block_lengths(first, &ones, out);
+                    });
+                assert_eq!(gradient, matrix.transposed_product(u_slice));
+                assert_abs_diff_eq!(
+                    Array1::from(lengths),
+                    (&x * &x).sum_axis(Axis(1)),
+                    epsilon = 1e-12
+                );
                 assert_eq!(matrix.to_dense(), x);
             }
         }

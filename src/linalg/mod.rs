@@ -5,6 +5,7 @@ mod dense;
 pub(crate) mod eigen;
 mod gram;
 mod matrix;
+mod panels;
 pub(crate) mod parallel;
 pub(crate) mod simd;
 pub(crate) mod vector;

@@ -4,6 +4,7 @@
 //! through [`dispatch!`]. It must call no closure: one that the compiler declines to inline
 //! loses the vector instructions.
 
+use std::convert::identity;
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 use std::sync::LazyLock;
@@ -39,6 +40,12 @@ pub(crate) trait Real:
     fn ln(self) -> Self;
     /// ln(1 + x), for x above −1.
     fn ln_1p(self) -> Self;
+
+    /// ln(1 + x), for x from 0 to 1.
+    #[inline(always)]
+    fn ln_1p_of_share(self) -> Self {
+        self.ln_1p()
+    }
 
     #[inline(always)]
     fn recip(self) -> Self {
@@ -89,18 +96,39 @@ pub(crate) trait Isa: Simd {
     /// Whether a fused multiply-add is one instruction; emulating it is some 25 times slower.
     const FUSED: bool = true;
     const WIDTH: usize = Self::F64_LANES;
+    /// Whether to use pulp's masked loads and stores. On AVX2 they are function calls, and on
+    /// pairs of registers they take the second half from the wrong place.
+    const MASKS: bool = false;
+
+    /// The same instructions on eight lanes. Long chains such as exp and ln need that many side
+    /// by side to keep the processor busy.
+    type Wide: Isa;
+    fn wide(self) -> Self::Wide;
 }
 
 /// The most lanes of any [`Isa`]. A vector padded to a multiple of this has no remainder loop.
 pub(crate) const MAX_WIDTH: usize = 8;
 
-#[cfg(target_arch = "x86_64")]
-impl Isa for pulp::x86::V4 {}
-#[cfg(target_arch = "x86_64")]
-impl Isa for pulp::x86::V3 {}
-impl Isa for pulp::Scalar256b {
-    const FUSED: bool = cfg!(target_arch = "aarch64");
+macro_rules! isa {
+    ($Isa:ty => $Wide:ty, $widen:expr $(, $constant:ident = $value:expr)?) => {
+        impl Isa for $Isa {
+            $(const $constant: bool = $value;)?
+            type Wide = $Wide;
+
+            #[inline(always)]
+            fn wide(self) -> $Wide {
+                $widen(self)
+            }
+        }
+    };
 }
+#[cfg(target_arch = "x86_64")]
+isa!(pulp::x86::V4 => Self, identity, MASKS = true);
+#[cfg(target_arch = "x86_64")]
+isa!(pulp::x86::V3 => pulp::x86::V3_512b, pulp::x86::V3_512b);
+#[cfg(target_arch = "x86_64")]
+isa!(pulp::x86::V3_512b => Self, identity);
+isa!(pulp::Scalar256b => Self, identity, FUSED = cfg!(target_arch = "aarch64"));
 
 /// The instruction set in use.
 #[derive(Clone, Copy)]
@@ -185,7 +213,17 @@ impl<S: Isa> Lanes<S> {
     /// As many numbers as `values` has, up to a register; the other lanes are zero.
     #[inline(always)]
     pub fn load_partial(isa: S, values: &[f64]) -> Self {
-        Self(isa, isa.partial_load_f64s(values))
+        if S::MASKS {
+            return Self(isa, isa.partial_load_f64s(values));
+        }
+        if values.len() >= S::WIDTH {
+            return Self::load(isa, values, 0);
+        }
+        let mut padded = [0.0; MAX_WIDTH];
+        for (k, slot) in padded[..S::WIDTH].iter_mut().enumerate() {
+            *slot = if k < values.len() { values[k] } else { 0.0 };
+        }
+        Self::load(isa, &padded, 0)
     }
 
     #[inline(always)]
@@ -196,7 +234,18 @@ impl<S: Isa> Lanes<S> {
     /// Stores as many lanes as `values` has room for.
     #[inline(always)]
     pub fn store_partial(self, values: &mut [f64]) {
-        self.0.partial_store_f64s(values, self.1);
+        if S::MASKS {
+            return self.0.partial_store_f64s(values, self.1);
+        }
+        if values.len() >= S::WIDTH {
+            return self.store(values, 0);
+        }
+        let lanes: &[f64] = bytemuck::cast_slice(std::slice::from_ref(&self.1));
+        for k in 0..S::WIDTH {
+            if k < values.len() {
+                values[k] = lanes[k];
+            }
+        }
     }
 
     #[inline(always)]
@@ -241,15 +290,20 @@ impl<S: Isa> Lanes<S> {
         let k = (self * SQRT_2).shift_bits::<0, 52>(ROUNDER) - (ROUNDER + 1023.0);
         let inverse_power = (-k + (ROUNDER + 1023.0)).shift_bits::<52, 0>(0.0);
         let f = self * inverse_power;
-        let ratio = lost.mul_add(inverse_power, f - 1.0) / (f + 1.0);
-        let series = (ratio * ratio).polynomial([
+        (lost.mul_add(inverse_power, f - 1.0) / (f + 1.0)).twice_artanh(k * LN_2)
+    }
+
+    /// `offset` + 2 artanh x, for x within 0.172 of zero.
+    #[inline(always)]
+    fn twice_artanh(self, offset: Self) -> Self {
+        let series = (self * self).polynomial([
             [2.0, 2.0 / 3.0],
             [2.0 / 5.0, 2.0 / 7.0],
             [2.0 / 9.0, 2.0 / 11.0],
             [2.0 / 13.0, 2.0 / 15.0],
             [2.0 / 17.0, 2.0 / 19.0],
         ]);
-        ratio.mul_add(series, k * LN_2)
+        self.mul_add(series, offset)
     }
 }
 
@@ -350,6 +404,12 @@ impl<S: Isa> Real for Lanes<S> {
         let rounded = self + 1.0;
         rounded.ln_with(self - (rounded - 1.0))
     }
+
+    #[inline(always)]
+    fn ln_1p_of_share(self) -> Self {
+        let halved = (self - (SQRT_2 - 1.0)).if_positive(self.splat(1.0), self.splat(0.0));
+        ((self - halved) / (self + 2.0 + halved)).twice_artanh(halved * LN_2)
+    }
 }
 
 #[cfg(test)]
@@ -370,12 +430,32 @@ mod tests {
             close(lanes.exp(), plain);
             close(power.ln(), plain.ln());
             close(power.ln_1p(), plain.ln_1p());
+            close(power.at_most(1.0).ln_1p_of_share(), plain.min(1.0).ln_1p());
         }
+    }
+
+    #[inline(always)]
+    fn check_partial_moves<S: Isa>(isa: S) {
+        let values: Vec<f64> = (1..=20).map(f64::from).collect();
+        for count in 0..=S::WIDTH {
+            let (lanes, mut out) = (Lanes::load_partial(isa, &values[..count]), [0.0; 20]);
+            assert_eq!(lanes.sum(), values[..count].iter().sum::<f64>());
+            Lanes::load(isa, &values, 0).store_partial(&mut out[..count]);
+            assert_eq!((&out[..count], &out[count..]), (&values[..count], &[0.0; 20][count..]));
+        }
+    }
+
+    #[test]
+    fn partial_loads_and_stores_touch_their_own_lanes_only() {
+        dispatch!(|isa| check_partial_moves(isa));
+        dispatch!(|isa| check_partial_moves(isa.wide()));
+        check_partial_moves(pulp::Scalar256b);
     }
 
     #[test]
     fn exp_and_ln_match_std_over_the_whole_range() {
         dispatch!(|isa| check_against_std(isa));
+        dispatch!(|isa| check_against_std(isa.wide()));
         check_against_std(pulp::Scalar256b);
     }
 }

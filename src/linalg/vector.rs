@@ -1,6 +1,6 @@
 //! Sums over slices, which the compiler may not reorder into vector instructions by itself.
 
-use super::simd::{Isa, Lanes, dispatch};
+use super::simd::{Isa, Lanes, Real, dispatch};
 
 /// Σ aᵢbᵢ over the length of `a`.
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -8,7 +8,7 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 #[inline(always)]
-pub(super) fn dot_lanes<S: Isa>(isa: S, a: &[f64], b: &[f64]) -> f64 {
+fn dot_lanes<S: Isa>(isa: S, a: &[f64], b: &[f64]) -> f64 {
     let mut sums = [Lanes::zero(isa); 4];
     let (a_groups, b_groups) = (a.chunks_exact(4 * S::WIDTH), b.chunks_exact(4 * S::WIDTH));
     let (a_rest, b_rest) = (a_groups.remainder(), b_groups.remainder());
@@ -47,7 +47,7 @@ pub(crate) fn norm(v: &[f64], p: f64) -> f64 {
         return length(v);
     }
     if p == 1.0 {
-        return v.iter().map(|x| x.abs()).sum();
+        return dispatch!(|isa| magnitudes_lanes(isa, v));
     }
     let top = largest(v);
     if p == f64::INFINITY || top == 0.0 {
@@ -55,6 +55,15 @@ pub(crate) fn norm(v: &[f64], p: f64) -> f64 {
     }
     let powers: f64 = v.iter().map(|x| (x.abs() / top).powf(p)).sum();
     top * powers.powf(p.recip())
+}
+
+#[inline(always)]
+fn magnitudes_lanes<S: Isa>(isa: S, v: &[f64]) -> f64 {
+    let mut sum = Lanes::zero(isa);
+    for chunk in v.chunks(S::WIDTH) {
+        sum = sum + Lanes::load_partial(isa, chunk).abs();
+    }
+    sum.sum()
 }
 
 /// `target += factor · v`, over the shorter of the two.

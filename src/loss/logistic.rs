@@ -6,6 +6,7 @@
 
 use super::{DeficitLoss, Kink, Response, Shape};
 use crate::linalg::simd::Real;
+use crate::linalg::vector::dot;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Logistic;
@@ -23,7 +24,7 @@ impl DeficitLoss for Logistic {
         let likelier = (odds + 1.0).recip();
         let rarer = odds * likelier;
         Response {
-            value: deficit.at_least(0.0) + odds.ln_1p(),
+            value: deficit.at_least(0.0) + odds.ln_1p_of_share(),
             slope: deficit.if_positive(likelier, rarer),
             curvature: likelier * rarer,
         }
@@ -36,7 +37,7 @@ impl DeficitLoss for Logistic {
         let likelier = (odds + 1.0).recip();
         let rarer = odds * likelier;
         let slope = (-beyond).if_positive(rarer, likelier);
-        let entropy = odds.ln_1p() + rarer * logit;
+        let entropy = odds.ln_1p_of_share() + rarer * logit;
         let variance = likelier * rarer;
         Response {
             value: entropy + slope * (deficit + slope * tau),
@@ -52,9 +53,8 @@ impl DeficitLoss for Logistic {
     }
 
     fn best_constant(self, targets: &[f64], masses: &[f64]) -> f64 {
-        let mass = |sign: f64| {
-            targets.iter().zip(masses).map(|(y, mass)| mass * (1.0 + sign * y)).sum::<f64>()
-        };
+        let mass =
+            |sign: f64| dot(&targets.iter().map(|y| 1.0 + sign * y).collect::<Vec<_>>(), masses);
         (mass(1.0) / mass(-1.0)).ln()
     }
 }

@@ -91,6 +91,12 @@ impl Estimator {
         self
     }
 
+    /// Fits that are scored and thrown away, as in folds, need neither so many digits nor a proof.
+    pub(crate) fn sketch(mut self) -> Self {
+        self.settings = Settings { tolerance: 1e-6, sketch: true, ..self.settings };
+        self
+    }
+
     /// Lets another thread cancel a fit.
     pub fn progress(mut self, progress: Progress) -> Self {
         self.settings.progress = progress;

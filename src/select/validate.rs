@@ -17,8 +17,6 @@ const DECADES: f64 = 6.0;
 const OVERRUN: f64 = 1.5;
 /// Up to this many numbers, all the folds' rows are held at once and fitted on threads.
 const HELD_AT_ONCE: usize = 1 << 22;
-/// A fold's fit is scored and thrown away, so it needs fewer digits than a model.
-const FOLD_TOLERANCE: f64 = 1e-6;
 /// The flip costs to try, in units of the top radius.
 const FLIP_COSTS: [f64; 5] = [8.0, 4.0, 2.0, 1.0, 0.5];
 const MAX_GRID: usize = 1000;
@@ -193,7 +191,7 @@ impl<'a> Descent<'a> {
         let progress = &self.settings.progress;
         let trials = all(parallel::map(group.clone(), self.prepare))?;
         let mut paths = all(parallel::map(&trials, |trial| {
-            let estimator = trial.estimator.clone().tolerance(FOLD_TOLERANCE);
+            let estimator = trial.estimator.clone().sketch();
             estimator.progress(progress.clone()).path(&trial.training)
         }))?;
         if self.top.is_none() {

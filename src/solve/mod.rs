@@ -27,6 +27,6 @@ pub use conic::*;
 pub use dual::Dual;
 pub(crate) use dual::check_offered;
 pub use linear::Linear;
-pub(crate) use path::Path;
-pub use path::{Settings, Solution, Solver};
+pub(crate) use path::{Path, Settings};
+pub use path::{Solution, Solver};
 pub(crate) use targets::Targets;

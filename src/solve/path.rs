@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::structured::Structured;
 use super::varying::Varying;
-use super::{Certificate, Dual, Linear, conic};
+use super::{Certificate, Dual, Linear, Order, conic};
 use crate::error::{ProblemError, Result};
 use crate::learn::Progress;
 
@@ -36,18 +36,20 @@ impl FromStr for Solver {
 
 /// How a problem is solved, as against what it is.
 #[derive(Debug, Clone)]
-pub struct Settings {
+pub(crate) struct Settings {
     /// The method.
     pub solver: Solver,
     /// The largest duality gap, as a share of the loss of the model that ignores the features.
     pub tolerance: f64,
+    /// Whether the solver may stop on its own estimate of the gap, and give no certificate.
+    pub sketch: bool,
     /// Lets the caller cancel the fit.
     pub progress: Progress,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { solver: Solver::Auto, tolerance: 1e-8, progress: Progress::default() }
+        Self { solver: Solver::Auto, tolerance: 1e-8, sketch: false, progress: Progress::default() }
     }
 }
 
@@ -113,7 +115,15 @@ impl<'a> Path<'a> {
     }
 
     pub fn solve(&mut self, radius: f64) -> Result<Solution> {
-        self.dual.ball.radius = radius;
+        let before = std::mem::replace(&mut self.dual.ball.radius, radius);
+        if let Some(start) = &mut self.start
+            && self.dual.ball.order == Order::Two
+            && self.dual.ball.flip_price().is_none()
+            && (before / radius).is_normal()
+        {
+            // A model's best multiplier is about inverse to the radius.
+            start.multiplier *= before / radius;
+        }
         self.dual.ball.check(self.dual.sample.x().columns())?;
         let (dual, settings) = (&self.dual, &self.settings);
         let mut solve_from = |start: Option<&Solution>| match &mut self.structured {

@@ -123,7 +123,9 @@ pub(super) fn balance(atoms: &mut [Atoms], signs: &[f64]) {
 fn gain(dual: &Dual, atoms: &[Atoms]) -> f64 {
     atoms
         .iter()
-        .map(|atom| with_loss!(dual.loss, |loss| dispatch!(|isa| gain_lanes(isa, loss, atom))))
+        .map(|atom| {
+            with_loss!(dual.loss, |loss| dispatch!(|isa| gain_lanes(isa.wide(), loss, atom)))
+        })
         .sum()
 }
 

@@ -6,6 +6,7 @@ use ndarray::Array2;
 
 use super::{Ball, Order};
 use crate::cost::Norm;
+use crate::linalg::parallel;
 use crate::linalg::simd::{Isa, Lanes, Real, dispatch};
 use crate::loss::{DeficitLoss, Loss, with_loss};
 
@@ -85,14 +86,13 @@ pub(super) fn mean_worst(
     tau: f64,
     flip_charge: Option<f64>,
 ) -> f64 {
-    with_loss!(loss, |loss| dispatch!(|isa| mean_lanes(
-        isa,
-        loss,
-        deficits,
-        masses,
-        tau,
-        flip_charge
-    )))
+    let step = parallel::part_rows(deficits.len(), 32 * deficits.len(), 1);
+    let part = |(deficits, masses)| {
+        with_loss!(loss, |loss| dispatch!(|isa| {
+            mean_lanes(isa.wide(), loss, deficits, masses, tau, flip_charge)
+        }))
+    };
+    parallel::map(deficits.chunks(step).zip(masses.chunks(step)), part).into_iter().sum()
 }
 
 #[inline(always)]

@@ -6,7 +6,8 @@
 //! primal-dual interior-point method, with no common step length to hold the rows back. With no
 //! maxima in play μ is zero, and this is plain damped Newton.
 //!
-//! It stops when a certificate shows that the gap is small enough, and on nothing else.
+//! It stops when a certificate shows that the gap is small enough. Only a sketch, which is not
+//! an answer for users, stops on the Newton decrement.
 //!
 //! The primal-dual curvature is that of Chan, Golub and Mulet (1999) for total variation.
 
@@ -40,6 +41,11 @@ pub(super) trait Objective {
 
     /// The current point, with bounds on the optimum.
     fn certify(&self) -> Solution;
+
+    /// The end of the direction, unchecked, if that is cheaper than [`Self::certify`].
+    fn sketch(&self, _objective: f64) -> Option<Solution> {
+        None
+    }
 }
 
 /// The rounded objective at a point.
@@ -92,9 +98,18 @@ pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: Pace) -
     let mut schedule = Schedule::new(pace, objective.kinks(), goal.null_loss);
     let mut here = objective.smooth(schedule.width);
     let (mut best, mut best_gap) = (None, f64::INFINITY);
-    for iterations in 1..=MAX_ITERATIONS {
+    // From above the null model, steps are drawn to the tip of the norm's cone and crawl there.
+    let misled = pace == Pace::Warm && schedule.width == 0.0 && here.value > goal.null_loss;
+    for iterations in 1..=if misled { 0 } else { MAX_ITERATIONS } {
         goal.settings.progress.check()?;
         let Some(heading) = objective.turn(schedule.accuracy()) else { break };
+        if goal.settings.sketch
+            && heading.longest >= 1.0
+            && schedule.is_last(heading.decrement, goal.gap(here.value))
+            && let Some(sketch) = objective.sketch(here.value - 0.5 * heading.decrement)
+        {
+            return Ok(Solution { iterations, ..sketch });
+        }
         let step = search(objective, here, heading, goal.null_loss);
         here = step.to;
         let wanted = goal.gap(here.value);

@@ -83,6 +83,12 @@ impl Schedule {
         self.width * self.kinks as f64 <= wanted
     }
 
+    /// Whether a step with this decrement should end within the `wanted` distance of the optimum.
+    pub fn is_last(&self, decrement: f64, wanted: f64) -> bool {
+        let room = if self.width > 0.0 { self.slack * self.width } else { 20.0 * wanted };
+        self.is_narrow(wanted) && (0.0..=room).contains(&decrement)
+    }
+
     /// Takes note of a step, and says whether its end may well have the `wanted` gap.
     pub fn record(&mut self, Step { from, to, decrement, length }: Step, wanted: f64) -> bool {
         let (narrow, room, stage) =

@@ -1,8 +1,9 @@
 //! Solving for the Newton direction while touching the rows as little as possible.
 //!
-//! The rows' part of the Hessian is a Gram product, and costs several gradients. While the point
-//! moves fast a sample of rows gives it; once the point settles it is computed well, then kept
-//! and corrected by BFGS. With very many unknowns, conjugate gradients never form it at all.
+//! The rows' part of the Hessian is a Gram product, and costs several gradients. It is computed
+//! in single precision unless the system is ill-conditioned, and from a sample of the rows while
+//! the point moves fast. It is kept, and corrected by BFGS, for as long as it predicts the next
+//! gradient well. With very many unknowns, conjugate gradients never form it at all.
 
 use ndarray::{Array2, s};
 
@@ -14,14 +15,16 @@ use crate::linalg::vector::{add_scaled, dot};
 pub(crate) const MAX_DENSE_SIDE: usize = 5000;
 /// An accuracy that no sampled or remembered Hessian is trusted to give.
 pub(crate) const CAREFUL: f64 = 1e-5;
-/// Up to this many unknowns it always is.
-const SMALL_SIDE: usize = 400;
+/// Below this pivot, single precision would spoil the direction.
+const ROUGH_PIVOT: f64 = 1e-4;
+/// Up to this many unknowns the Hessian is always formed.
+pub(crate) const SMALL_SIDE: usize = 400;
 
 /// The rows' part of a Hessian, which covers the leading unknowns.
 pub(crate) trait RowCurvature {
     fn size(&self) -> Size;
 
-    /// The matrix; or, for a `sample` size, an estimate from about that many rows.
+    /// The matrix; or, for a `sample` size, an estimate from about that many rows, which may be all.
     fn matrix(&self, sample: Option<usize>) -> Array2<f64>;
 
     /// The matrix times the leading entries of `v`.
@@ -40,21 +43,45 @@ pub(crate) struct Size {
 }
 
 /// The kept Gram product, and how far it can be trusted.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct System {
     kept: Option<Array2<f64>>,
-    /// Its relative error, roughly.
+    /// The factor of the last whole Hessian.
+    factor: Option<Cholesky>,
+    /// The relative error of the kept matrix along the last step.
     error: f64,
-    /// How much of that the last step added.
-    last_drift: f64,
+    /// About how much the last step changed the rows' curvature, as a share of itself.
+    drift: f64,
+    /// How many matrices have been made near the optimum. Each sees more rows than the last.
+    refinements: u32,
+    needs_precision: bool,
     gradients_are_slow: bool,
 }
 
+/// What a step showed about the rows.
+pub(crate) struct Lesson<'a> {
+    pub step: &'a [f64],
+    /// The change in the rows' gradient.
+    pub change: &'a [f64],
+    /// The squared length of the step under the whole Hessian.
+    pub energy: f64,
+    /// About how much the rows' curvature has changed, as a share of itself.
+    pub drift: f64,
+}
+
 impl System {
-    /// Records that the rows' curvature has changed by about this share of itself.
-    pub fn drift(&mut self, share: f64) {
-        self.error += share;
-        self.last_drift = share;
+    /// Starts from a guess at the rows' matrix, which has about this relative error.
+    pub fn guessed(matrix: Array2<f64>, error: f64) -> Self {
+        Self { kept: Some(matrix), error, ..Self::default() }
+    }
+
+    /// The same matrix, for other rows that it fits to about this relative error.
+    pub fn with_error(self, error: f64) -> Self {
+        Self { kept: self.kept, error, ..Self::default() }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.kept.is_none()
     }
 
     /// Records that the rows' curvature has been multiplied by `factor`.
@@ -62,17 +89,24 @@ impl System {
         self.kept.iter_mut().for_each(|kept| *kept *= factor);
     }
 
-    /// Corrects the kept matrix so that it maps `step` to `change`, the change in the gradient.
-    pub fn learn(&mut self, step: &[f64], change: &[f64]) {
-        let usable = self.error > 0.0 && self.error < 0.5;
-        let Some(kept) = self.kept.as_mut().and_then(Array2::as_slice_mut).filter(|_| usable)
+    /// Measures how far off the kept matrix was, and corrects it so that it maps the step to
+    /// the change.
+    pub fn learn(&mut self, Lesson { step, change, energy, drift }: Lesson) {
+        let (Some(kept), Some(factor)) =
+            (self.kept.as_mut().and_then(Array2::as_slice_mut), &self.factor)
         else {
             return;
         };
         let image: Vec<f64> = kept.chunks_exact(change.len()).map(|row| dot(row, step)).collect();
+        let mut miss = vec![0.0; step.len()];
+        miss.iter_mut().zip(change.iter().zip(&image)).for_each(|(miss, (a, b))| *miss = a - b);
+        let mut correction = miss.clone();
+        factor.solve(&mut correction);
+        (self.error, self.drift) = ((dot(&miss, &correction) / energy).sqrt().min(1.0), drift);
+
         let (expected, seen) = (dot(&image, step), dot(change, step));
         // Anything further from the prediction is rounding, not news.
-        if expected > 0.0 && (0.25..4.0).contains(&(seen / expected)) {
+        if self.error < 0.5 && expected > 0.0 && (0.25..4.0).contains(&(seen / expected)) {
             for (j, row) in kept.chunks_exact_mut(change.len()).enumerate() {
                 add_scaled(row, change[j] / seen, change);
                 add_scaled(row, -image[j] / expected, &image);
@@ -81,7 +115,6 @@ impl System {
     }
 
     /// The direction −H⁻¹·gradient, where H is `rows` plus `terms`, with `fixed` unknowns left out.
-    /// Rows with kinks need the `exact` H.
     pub fn direction(
         &mut self,
         newton: &Equations<impl RowCurvature>,
@@ -99,40 +132,44 @@ impl System {
                 return Some(direction);
             }
         }
-        self.refresh(newton.rows, newton.exact || accuracy <= CAREFUL);
-        self.factorised(newton).or_else(|| {
-            self.refresh(newton.rows, true);
-            self.factorised(newton)
-        })
-    }
-
-    fn refresh(&mut self, rows: &impl RowCurvature, exact: bool) {
-        let size = rows.size();
-        let cheap = size.matrix_work < size.product_work + 20_000;
-        let (rough, fine) = (
-            (20 * size.columns).max(size.rows * size.product_work / size.matrix_work.max(1) / 2),
-            1000 * size.columns,
-        );
-        let first = self.kept.is_none();
-        let tolerated = if cheap { 0.01 } else { 0.2 };
-        if !exact && !first && self.error <= tolerated {
-            return;
+        // The dearer a new matrix is beside a gradient, the worse an old one may be.
+        let price = size.matrix_work as f64 / (size.product_work + 20_000) as f64;
+        let tolerated = (0.05 * price).clamp(0.01, 0.25);
+        let stale = newton.exact || self.kept.is_none() || self.error > tolerated;
+        if accuracy > CAREFUL && !(stale && self.needs_precision) {
+            if stale {
+                let sample = if newton.exact { size.rows } else { self.sample(size) };
+                (self.kept, self.error) = (Some(newton.rows.matrix(Some(sample))), 0.0);
+            }
+            let direction = self.factorised(newton);
+            let sound =
+                self.factor.as_ref().is_some_and(|factor| factor.least_pivot() > ROUGH_PIVOT);
+            if direction.is_some() && (sound || self.needs_precision) {
+                return direction;
+            }
+            self.needs_precision = true;
         }
-        let sample = if first || self.last_drift > 0.3 { rough } else { fine.max(rough) };
-        let sample = (!exact && !cheap && 2 * sample < size.rows).then_some(sample);
-        self.error =
-            sample.map_or(0.0, |sample| 2.0 * (size.columns as f64 / sample as f64).sqrt());
-        self.kept = Some(rows.matrix(sample));
+        (self.kept, self.error) = (Some(newton.rows.matrix(None)), 0.0);
+        self.factorised(newton)
     }
 
-    fn factorised(&self, newton: &Equations<impl RowCurvature>) -> Option<Vec<f64>> {
+    /// How many rows the next matrix deserves.
+    fn sample(&mut self, size: Size) -> usize {
+        let half_a_gradient = size.rows * size.product_work / size.matrix_work.max(1) / 2;
+        let far = self.kept.is_none() || self.drift > 0.3;
+        self.refinements = if far { 0 } else { (self.refinements + 1).min(4) };
+        half_a_gradient.max(if far { 20 } else { 250 << (2 * self.refinements) } * size.columns)
+    }
+
+    fn factorised(&mut self, newton: &Equations<impl RowCurvature>) -> Option<Vec<f64>> {
         let (kept, side) = (self.kept.as_ref()?, newton.gradient.len());
+        self.factor = None;
         let mut hessian = Array2::zeros((side, side));
         hessian.slice_mut(s![..kept.nrows(), ..kept.ncols()]).assign(kept);
         newton.terms.add_to(&mut hessian);
         newton.fixed.iter().for_each(|&j| hessian[[j, j]] = 0.0);
         let mut direction: Vec<f64> = newton.gradient.iter().map(|x| -x).collect();
-        Cholesky::new(&hessian)?.solve(&mut direction);
+        self.factor.insert(Cholesky::new(&hessian)?).solve(&mut direction);
         direction.iter().all(|x| x.is_finite()).then_some(direction)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use ndarray::Array2;
 
 use crate::cost::Factor;
+use crate::linalg::simd::dispatch;
 use crate::linalg::vector::{dot, sum};
 use crate::linalg::{Matrix, parallel};
 use crate::solve::newton::system::Size;
@@ -37,17 +38,30 @@ impl Design<'_> {
         scores
     }
 
-    /// The gradient in (v, b) of Σ uᵢ·scoreᵢ.
+    /// The gradient in (v, b) of Σ uᵢ·scoreᵢ. The first also measures the rows, while they are
+    /// in the cache.
     pub fn gradient(&self, u: &[f64]) -> Vec<f64> {
-        let mut gradient = self.x.transposed_product(u);
+        let mut gradient = match self.leverage.get() {
+            Some(_) => self.x.transposed_product(u),
+            None => {
+                let ones = vec![1.0; self.columns()];
+                let lengths = |first, out: &mut _| self.x.block_lengths(first, &ones, out);
+                let (gradient, lengths) = self.x.transposed_product_beside(u, lengths);
+                self.leverage.get_or_init(|| lengths);
+                gradient
+            }
+        };
         gradient.push(sum(u));
         self.map(gradient)
     }
 
-    /// The Hessian in (v, b) of ½ Σ weightᵢ·scoreᵢ², or an estimate from a `sample` of the rows.
+    /// The Hessian in (v, b) of ½ Σ weightᵢ·scoreᵢ², or a rough one from a `sample` of the rows.
     pub fn gram(&self, weights: &[f64], sample: Option<usize>) -> Array2<f64> {
         let mut gram = match sample {
-            Some(sample) => self.x.gram(&self.thin(weights, sample)),
+            Some(sample) if 2 * sample < weights.len() => {
+                self.x.rough_gram(&self.thin(weights, sample))
+            }
+            Some(_) => self.x.rough_gram(weights),
             None => self.x.gram(weights),
         };
         if let Some(factor) = self.factor {
@@ -92,19 +106,34 @@ impl Design<'_> {
         diagonal
     }
 
-    /// Keeps about `sample` of the weights, each with a chance in proportion to what its row
-    /// adds to the trace, and scales them up to make good the rest.
-    fn thin(&self, weights: &[f64], sample: usize) -> Vec<f64> {
-        let leverage = self.leverage.get_or_init(|| self.x.squared_lengths());
+    /// Keeps about `sample` of the `weights`, each with a chance in proportion to its size and
+    /// to its row's squared length, and scales them up to make good the rest.
+    pub fn thin(&self, weights: &[f64], sample: usize) -> Vec<f64> {
+        let Some(leverage) = self.leverage.get() else { return weights.to_vec() };
         let floor = 0.1 * sum(leverage) / leverage.len() as f64 + f64::MIN_POSITIVE;
-        let rate = sample as f64 / (dot(weights, leverage) + floor * sum(weights));
-        // Multiples of the golden ratio are spread evenly, and keep in step with no sorted file.
-        let draw = |row: usize| f64::from((row as u32).wrapping_mul(0x9E37_79B9)) / 2f64.powi(32);
-        let thin = |(row, (weight, leverage)): (usize, (&f64, &f64))| {
-            let chance = (weight * (leverage + floor) * rate).min(1.0);
-            if draw(row) < chance { weight / chance } else { 0.0 }
-        };
-        weights.iter().zip(leverage).enumerate().map(thin).collect()
+        let chance =
+            |weight: f64, leverage: f64, rate: f64| (weight * (leverage + floor) * rate).min(1.0);
+        let mut rate = sample as f64 / (dot(weights, leverage) + floor * sum(weights));
+        let mut thinned = vec![0.0; weights.len()];
+        dispatch!(|_isa| {
+            // A few huge rows would use up chances that they cannot spend.
+            for ((out, weight), leverage) in thinned.iter_mut().zip(weights).zip(leverage) {
+                *out = chance(*weight, *leverage, rate);
+            }
+            rate *= (sample as f64 / sum(&thinned)).min(100.0);
+            // Multiples of the golden ratio are spread evenly, and keep in step with no sorted file.
+            let mut draw = 0_u32;
+            for ((out, weight), leverage) in thinned.iter_mut().zip(weights).zip(leverage) {
+                draw = draw.wrapping_add(0x9E37_79B9);
+                let chance = chance(*weight, *leverage, rate);
+                *out = if f64::from(draw >> 1) < chance * 2f64.powi(31) {
+                    weight / chance
+                } else {
+                    0.0
+                };
+            }
+        });
+        thinned
     }
 
     /// What the products cost, for this many scores and Gram blocks.

@@ -46,10 +46,7 @@ pub(super) fn certify(
 ) -> Solution {
     let Context { dual, frame, .. } = *context;
     let (full, classes) = (frame.full(dual.sample.x()), blocks.len());
-    let mut scores = Array2::zeros(probabilities.dim());
-    for (mut line, block) in scores.rows_mut().into_iter().zip(&blocks).skip(1) {
-        line.assign(&ndarray::aview1(&full.scores(block)));
-    }
+    let (lower, mut scores) = lower_bound(context, &blocks, probabilities.clone(), &flows);
     let distance = |[high, low]: Pair| {
         let mut difference = blocks[high][..full.columns()].to_vec();
         add_scaled(&mut difference, -1.0, &blocks[low]);
@@ -57,20 +54,20 @@ pub(super) fn certify(
     };
     let slope = pairs(classes).map(distance).fold(0.0, f64::max);
     let upper = dual.targets.cross_entropy(&mut scores) + dual.ball.radius * slope;
-    let certificate =
-        Certificate::new(upper, lower_bound(context, &blocks, probabilities.clone(), &flows));
+    let certificate = Certificate::new(upper, lower);
 
     let total = crate::linalg::parallel::sum(blocks.clone());
     blocks.iter_mut().for_each(|block| add_scaled(block, -(classes as f64).recip(), &total));
     Solution::certified(frame.linear(&blocks), slope, certificate, 0)
 }
 
+/// The bound, and the scores of `blocks`.
 fn lower_bound(
     context: &Context,
     blocks: &[Vec<f64>],
     mut probabilities: Array2<f64>,
     flows: &[Vec<f64>],
-) -> f64 {
+) -> (f64, Array2<f64>) {
     let (targets, classes) = (&context.dual.targets, blocks.len());
     if context.dual.intercept {
         balance(targets, &mut probabilities);
@@ -82,18 +79,20 @@ fn lower_bound(
     }
     // What the flows fail to carry for a class goes between it and the first.
     let (mut length, mut doubt) = (flows.iter().map(|flow| context.length(flow)).sum::<f64>(), 0.0);
+    let mut scores = Array2::zeros(probabilities.dim());
     for class in 1..classes {
-        let (mut missed, class_doubt) =
+        let (mut missed, class_doubt, line) =
             context.gradient(&residual(targets, &probabilities, class), &blocks[class]);
         add_scaled(&mut missed, -1.0, &carried[class]);
         length += context.length(&missed);
         doubt += class_doubt;
+        scores.row_mut(class).assign(&aview1(&line));
     }
     let radius = context.dual.ball.radius;
     shrink(targets, &mut probabilities, if length > radius { radius / length } else { 1.0 });
     let entropies =
         probabilities.mapv(|p| if p > 0.0 { -p * p.ln() } else { 0.0 }).sum_axis(Axis(0));
-    (entropies.dot(&ndarray::aview1(&targets.masses)) - doubt).max(0.0)
+    ((entropies.dot(&aview1(&targets.masses)) - doubt).max(0.0), scores)
 }
 
 /// Moves each row's P towards its own class, keeping the given share of the difference.

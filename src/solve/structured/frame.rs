@@ -75,6 +75,19 @@ impl Frame {
         frame
     }
 
+    /// The same coordinates for some of the rows of a tall matrix.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            reach: self.reach.clone(),
+            centre: self.centre.clone(),
+            factor: self.factor.clone(),
+            copy: self.copy.as_ref().map(|copy| copy.select(rows)),
+            row_space: None,
+            leverage: OnceLock::new(),
+            ..*self
+        }
+    }
+
     /// The design with a column for each of the user's, on which certificates are computed.
     pub fn full<'a>(&'a self, x: &'a Matrix) -> Design<'a> {
         let factor = self.factor.as_ref().filter(|_| !self.factor_is_applied);
@@ -91,7 +104,6 @@ impl Frame {
 
     /// Gives up the basis of the rows, which squares their condition number. False if there was none.
     pub fn widen(&mut self) -> bool {
-        self.leverage.take();
         self.row_space.take().is_some()
     }
 

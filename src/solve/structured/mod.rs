@@ -28,7 +28,7 @@ use super::{Certificate, Dual, Settings, Solution};
 use crate::cost::Norm;
 use crate::error::{Error, ProblemError, Result};
 use crate::linalg::parallel;
-use crate::linalg::vector::{dot, norm, scale};
+use crate::linalg::vector::{add_scaled, dot, norm, scale, sum};
 
 /// The most numbers that a multinomial fit may hold for its pairs of classes.
 const MAX_PAIR_ENTRIES: usize = 100_000_000;
@@ -58,11 +58,12 @@ impl Structured {
             let what = "the number of features times the number of pairs of classes";
             return Err(ProblemError::TooLarge { what, found, limit: MAX_PAIR_ENTRIES }.into());
         }
-        let (frame, null) = parallel::enter(x.pass_work(), || {
-            let frame = Frame::new(dual, norm);
-            let null = Null::new(dual, &frame.full(x));
-            (frame, null)
-        });
+        parallel::enter(x.pass_work(), || Self::in_frame(dual, Frame::new(dual, norm)))
+    }
+
+    fn in_frame(dual: &Dual, frame: Frame) -> Result<Self> {
+        let x = dual.sample.x();
+        let null = Null::new(dual, &frame.full(x));
         // Any NaN or infinity among the features has spread to the gradient.
         if !(null.descents.iter().chain([&frame.reach]).all(|v| dot(v, v).is_finite())
             && null.loss.is_finite())
@@ -97,7 +98,7 @@ impl Structured {
                 return Ok(null);
             }
         }
-        let start = start.filter(|start| start.linear.coefficients.iter().any(|&w| w != 0.0));
+        let start = start.filter(|start| is_informed(start));
         let solution =
             parallel::enter(dual.sample.x().pass_work(), || self.persist(dual, goal, start))?;
         if dual.ball.radius == 0.0 && dual.loss.gives_probabilities() && separates(dual, &solution)?
@@ -120,6 +121,8 @@ impl Structured {
 
     /// Descends from `start`; and should that fail, sheds one shortcut after another.
     fn persist(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>) -> Result<Solution> {
+        let rehearsed = if start.is_none() { self.rehearse(dual, goal) } else { None };
+        let start = start.or(rehearsed.as_ref());
         let mut pace = if start.is_some() { Pace::Warm } else { Pace::Cold };
         loop {
             let outcome = self.descend(dual, goal, start.filter(|_| pace == Pace::Warm), pace);
@@ -132,6 +135,39 @@ impl Structured {
             };
             self.system = System::default();
         }
+    }
+
+    /// A start for many rows: the optimum of a few of them, along with its Hessian.
+    fn rehearse(&mut self, dual: &Dual, goal: Goal) -> Option<Solution> {
+        let (count, columns) = (dual.sample.rows(), dual.sample.x().columns());
+        let few = (25 * (columns + 1)).max(count / 16).max(500);
+        if 8 * few > count || dual.ball.radius > 0.5 * self.top_radius {
+            return None;
+        }
+        // Outliers and rows of a rare class matter most, so they are the likeliest to be taken.
+        let mut pulls = vec![0.0; count];
+        for residual in &self.null.residuals {
+            pulls.iter_mut().zip(residual).for_each(|(pull, residual)| *pull += residual.abs());
+        }
+        let masses = &dual.targets.masses;
+        let floor = 0.2 * sum(&pulls);
+        add_scaled(&mut pulls, floor, masses);
+        let thinned = self.frame.full(dual.sample.x()).thin(&pulls, few);
+        let rows: Vec<usize> = (0..count).filter(|&row| thinned[row] > 0.0).collect();
+        let weights: Vec<f64> = rows.iter().map(|&i| masses[i] * thinned[i] / pulls[i]).collect();
+        let sample = dual.sample.select(&rows).and_then(|part| part.weighted(&weights)).ok()?;
+        // Fewer rows separate sooner, and need a larger radius to stay as near.
+        let radius = dual.ball.radius.max(0.1 * self.top_radius / (few as f64).sqrt());
+        let part = Dual::new(sample, dual.loss, dual.ball.with_radius(radius));
+        let part = part.ok()?.intercept(dual.intercept);
+        if part.targets.classes != dual.targets.classes {
+            return None;
+        }
+        let mut rehearsal = Self::in_frame(&part, self.frame.select(&rows)).ok()?;
+        let settings = Settings { tolerance: 1e-4, sketch: true, ..goal.settings.clone() };
+        let solution = rehearsal.solve(&part, &settings, None).ok().filter(is_informed)?;
+        self.system = rehearsal.system.with_error(2.0 * (columns as f64 / few as f64).sqrt());
+        Some(solution)
     }
 
     fn null_solution(&self, dual: &Dual) -> Solution {
@@ -157,9 +193,7 @@ impl Structured {
             .map(|((residual, sign), mass)| if *mass > 0.0 { residual * sign / mass } else { 0.0 })
             .collect();
         let atoms = vec![Atoms { flipped: false, masses, slopes }];
-        let lower = witness::lower_bound(dual, atoms, null.intercepts[0], |net| {
-            context.pull(net, &blocks[0])
-        });
+        let (lower, _) = context.lower_bound(atoms, &blocks[0]);
         Solution::certified(self.frame.linear(&blocks), 0.0, Certificate::new(null.loss, lower), 0)
     }
 
@@ -194,8 +228,7 @@ impl Structured {
             Some(Solution { linear, .. }) => {
                 let origin =
                     self.frame.unknowns(x, linear.weights(0), intercept(linear.intercepts[0]));
-                let scores = design.scores(&origin);
-                (origin, scores)
+                (origin, None)
             }
             None => self.steepest_step(&context),
         };
@@ -208,7 +241,7 @@ impl Structured {
     }
 
     /// A point below the null model along its steepest descent, and the scores there.
-    fn steepest_step(&self, context: &Context) -> (Vec<f64>, Vec<f64>) {
+    fn steepest_step(&self, context: &Context) -> (Vec<f64>, Option<Vec<f64>>) {
         let (dual, null, design) = (context.dual, &self.null, context.working());
         let (masses, columns) = (&dual.targets.masses, design.columns());
         let reduced = columns < dual.sample.x().columns();
@@ -225,8 +258,13 @@ impl Structured {
         scale(&mut origin, length);
         origin[columns] = null.intercepts[0] - length * mean;
         scores.iter_mut().for_each(|score| *score = null.intercepts[0] + length * *score);
-        (origin, scores)
+        (origin, Some(scores))
     }
+}
+
+/// Whether the model uses the features, and so is a better start than the null model.
+fn is_informed(solution: &Solution) -> bool {
+    solution.linear.coefficients.iter().any(|&w| w != 0.0)
 }
 
 /// Whether the model puts every row in its own class.
@@ -268,22 +306,32 @@ impl<'a> Context<'a> {
 
     /// The gradient in v of Σ uᵢ·scoreᵢ, shrunk by what rounding alone could account for, and the
     /// most that this could be worth at `unknowns`. At radius zero no bound exists without it.
-    fn gradient(&self, u: &[f64], unknowns: &[f64]) -> (Vec<f64>, f64) {
+    /// The scores at `unknowns` come from the same pass.
+    fn gradient(&self, u: &[f64], unknowns: &[f64]) -> (Vec<f64>, f64, Vec<f64>) {
         let full = self.frame.full(self.dual.sample.x());
-        let noise = 16.0 * f64::EPSILON * norm(u, 1.0);
-        let (mut gradient, mut doubt) = (full.x.transposed_product(u), 0.0);
-        for ((entry, reach), w) in
-            gradient.iter_mut().zip(&self.frame.reach).zip(full.map(unknowns.to_vec()))
-        {
+        let (noise, w) = (16.0 * f64::EPSILON * norm(u, 1.0), full.map(unknowns.to_vec()));
+        let (mut gradient, scores) = full.x.transposed_product_beside(u, |first, scores| {
+            full.x.block_product(first, &w, scores);
+            scores.iter_mut().for_each(|score| *score += w[full.columns()]);
+        });
+        let mut doubt = 0.0;
+        for ((entry, reach), w) in gradient.iter_mut().zip(&self.frame.reach).zip(&w) {
             let excused = entry.clamp(-noise * reach, noise * reach);
             *entry -= excused;
             doubt += (excused * w).abs();
         }
-        (full.map(gradient), doubt)
+        (full.map(gradient), doubt, scores)
     }
 
-    fn pull(&self, u: &[f64], unknowns: &[f64]) -> Pull {
-        let (gradient, doubt) = self.gradient(u, unknowns);
-        Pull { length: self.length(&gradient), doubt }
+    /// The lower bound that `atoms` prove, and the scores at `unknowns`.
+    fn lower_bound(&self, atoms: Vec<Atoms>, unknowns: &[f64]) -> (f64, Vec<f64>) {
+        let mut scores = Vec::new();
+        let lower =
+            witness::lower_bound(self.dual, atoms, unknowns[self.frame.reach.len()], |net| {
+                let (gradient, doubt, fresh) = self.gradient(net, unknowns);
+                scores = fresh;
+                Pull { length: self.length(&gradient), doubt }
+            });
+        (lower, scores)
     }
 }

@@ -13,7 +13,7 @@ use crate::linalg::vector::{add_scaled, dot};
 use crate::solve::Solution;
 use crate::solve::newton::kink::Peak;
 use crate::solve::newton::norm::RoundNorm;
-use crate::solve::newton::system::{Equations, RowCurvature, Size, System};
+use crate::solve::newton::system::{Equations, Lesson, RowCurvature, Size, System};
 use crate::solve::newton::terms::{Places, Spread, Terms};
 use crate::solve::newton::{Heading, Objective, Point};
 
@@ -34,8 +34,8 @@ pub(super) struct Multinomial<'a> {
     probabilities: Array2<f64>,
     row_gradient: Vec<f64>,
     gradient: Vec<f64>,
-    /// The rows' gradient at `origin`.
-    before: Option<Vec<f64>>,
+    /// The rows' gradient at `origin`, and the decrement of the direction.
+    before: Option<(Vec<f64>, f64)>,
     /// For each pair, its part in the penalty's gradient, as the multipliers predict it.
     flows: Vec<Vec<f64>>,
 }
@@ -113,7 +113,7 @@ impl<'a> Multinomial<'a> {
 
     /// Tells the kept Hessian what the last step showed about the rows.
     fn review_step(&mut self) {
-        let Some(before) = self.before.take() else { return };
+        let Some((before, decrement)) = self.before.take() else { return };
         let step: Vec<f64> = self.direction.iter().map(|x| x * self.length).collect();
         let mut change = self.row_gradient.clone();
         add_scaled(&mut change, -1.0, &before);
@@ -122,8 +122,9 @@ impl<'a> Multinomial<'a> {
             p.iter().zip(masses).map(|(p, mass)| mass * p * (1.0 - p)).sum::<f64>()
         };
         let curvature: f64 = self.probabilities.rows().into_iter().map(line).sum();
-        self.system.drift((2.0 * dot(&change, &step).abs() / curvature).sqrt());
-        self.system.learn(&step, &change);
+        let drift = (2.0 * dot(&change, &step).abs() / curvature).sqrt();
+        let energy = self.length * self.length * decrement.abs();
+        self.system.learn(Lesson { step: &step, change: &change, energy, drift });
     }
 }
 
@@ -221,8 +222,9 @@ impl Objective for Multinomial<'_> {
         self.origin_scores.scaled_add(self.length, &self.direction_scores);
         self.direction_scores = scores(&self.design, &self.direction);
         self.origin.clone_from(&self.unknowns);
-        self.before = Some(self.row_gradient.clone());
-        Some(Heading { decrement: -dot(&self.gradient, &self.direction), longest: f64::INFINITY })
+        let decrement = -dot(&self.gradient, &self.direction);
+        self.before = Some((self.row_gradient.clone(), decrement));
+        Some(Heading { decrement, longest: f64::INFINITY })
     }
 
     fn step(&mut self, length: f64) -> Point {

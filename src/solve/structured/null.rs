@@ -34,8 +34,17 @@ impl Null {
         let (targets, shape) = (&dual.targets, dual.loss.shape());
         let intercept = if dual.intercept { targets.best_constant(dual.loss) } else { 0.0 };
         let deficits = targets.deficits(vec![intercept; targets.values.len()]);
-        let [values, mut slopes, curvatures] = dual.loss.plain_rows(&deficits);
         let signs = targets.signs();
+        let [values, mut slopes, curvatures] = if shape.classifies {
+            // The rows of a class are all alike.
+            let by_sign = |pair: Vec<f64>| {
+                let (low, high) = (pair[0], pair[1]);
+                signs.iter().map(|&sign| if sign < 0.0 { low } else { high }).collect()
+            };
+            dual.loss.plain_rows(&[intercept, -intercept]).map(by_sign)
+        } else {
+            dual.loss.plain_rows(&deficits)
+        };
         let pushes = |slopes: &[f64]| -> Vec<f64> {
             slopes
                 .iter()

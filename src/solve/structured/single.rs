@@ -5,7 +5,7 @@
 
 use std::cell::OnceCell;
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
 
 use super::Context;
 use super::coupling::{Coupling, Outer, Scalars};
@@ -13,11 +13,11 @@ use super::design::Design;
 use super::sweep::{Position, Rows, Sums, Turn};
 use crate::linalg::vector::{add_scaled, dot, norm};
 use crate::solve::newton::norm::RoundNorm;
-use crate::solve::newton::system::{Equations, RowCurvature, Size, System};
+use crate::solve::newton::system::{Equations, Lesson, RowCurvature, SMALL_SIDE, Size, System};
 use crate::solve::newton::terms::{Places, Spread, Terms};
 use crate::solve::newton::{Heading, Objective, Point};
 use crate::solve::worst_case::Exposure;
-use crate::solve::{Certificate, Solution, witness};
+use crate::solve::{Certificate, Solution};
 
 pub(super) struct Single<'a> {
     context: &'a Context<'a>,
@@ -62,17 +62,24 @@ fn scalars(unknowns: &[f64], slope: f64) -> Scalars {
 }
 
 impl<'a> Single<'a> {
-    /// Starts at the unknowns (v, b), whose scores are given, and at λ if that is known.
+    /// Starts at the unknowns (v, b), and at λ if that is known. Scores that are not given are left
+    /// to the first sweep, which reads the rows anyway.
     pub fn new(
         context: &'a Context<'a>,
         system: &'a mut System,
         mut origin: Vec<f64>,
-        scores: Vec<f64>,
+        scores: Option<Vec<f64>>,
         lambda: Option<f64>,
     ) -> Self {
         let (dual, design, exponent) = (context.dual, context.working(), context.frame.exponent);
         let coupling = Coupling::new(dual);
-        let deficits = dual.targets.deficits(scores);
+        let pending = scores.is_none().then(|| Turn {
+            followed: 0.0,
+            coefficients: design.map(origin.clone()),
+            tau: 0.0,
+            charge: 0.0,
+        });
+        let deficits = dual.targets.deficits(scores.unwrap_or_else(|| vec![0.0; design.x.rows()]));
         let start =
             coupling.start(norm(&origin[..design.columns()], exponent), lambda, context.null.rate);
         origin.extend([start.tau, start.lambda]);
@@ -89,8 +96,8 @@ impl<'a> Single<'a> {
             direction: vec![0.0; origin.len()],
             at: Evaluation { unknowns: origin.clone(), ..Evaluation::default() },
             origin,
-            length: 0.0,
-            pending: None,
+            length: 1.0,
+            pending,
             departure: None,
         }
     }
@@ -139,19 +146,49 @@ impl<'a> Single<'a> {
 
     /// Tells the kept Hessian what the last step showed about the rows.
     fn review_step(&mut self) {
-        let Some(Departure { from, change: planned, decrement }) = &self.departure else { return };
+        let Some(Departure { from, change: planned, decrement }) = &self.departure else {
+            return self.review_start();
+        };
         let (before, now) = (&from.sums, &self.at.sums);
         self.system.rescale(now.bb / before.bb);
-        self.system.drift(
-            self.context.dual.loss.shape().drift * self.length * (decrement.abs() / now.bb).sqrt(),
-        );
         let step: Vec<f64> = self.direction.iter().map(|x| x * self.length).collect();
         let mut change = now.vectors[0].clone();
         add_scaled(&mut change, -1.0, &before.vectors[0]);
         for sums in [now, before] {
             add_scaled(&mut change, -0.5 * self.length * planned.tau, &sums.vectors[1]);
         }
-        self.system.learn(&step, &change);
+        let energy = self.length * self.length * decrement.abs();
+        let drift = self.context.dual.loss.shape().drift * (energy / now.bb).sqrt();
+        self.system.learn(Lesson { step: &step, change: &change, energy, drift });
+    }
+
+    /// Uncorrelated features of one scale curve the loss alike in all directions but that of
+    /// the model, and need no Gram product. The way from the null model shows if these are such.
+    fn review_start(&mut self) {
+        let (Context { null, frame, .. }, columns) = (self.context, self.design.columns());
+        if !self.system.is_blank() || columns != frame.reach.len() || columns > SMALL_SIDE {
+            return;
+        }
+        let (v, sums) = (&self.at.unknowns[..columns], &self.at.sums);
+        let mut change = sums.vectors[0][..columns].to_vec();
+        add_scaled(&mut change, 1.0, &null.descents[0]);
+        let (square, along) = (dot(v, v), dot(&change, v));
+        add_scaled(&mut change, -along / square, v);
+        let error = norm(&change, 2.0) * square.sqrt() / along;
+        let across = sums.bb * dot(&frame.reach, &frame.reach) / columns as f64;
+        if (0.7..1.4).contains(&(along / square / across)) && error < 0.25 {
+            let (intercept, weights) = (self.at.unknowns[columns], self.rows.weights());
+            let scores = self.design.scores(&self.at.unknowns);
+            let squares: Vec<f64> =
+                scores.iter().map(|score| (score - intercept).powi(2)).collect();
+            let scores = dot(&squares, &weights);
+            let mut guess = Array2::from_diag_elem(columns + 1, across);
+            for ((i, j), entry) in guess.slice_mut(s![..columns, ..columns]).indexed_iter_mut() {
+                *entry += (scores / square - across) * v[i] * v[j] / square;
+            }
+            guess[[columns, columns]] = sums.bb;
+            *self.system = System::guessed(guess, error);
+        }
     }
 }
 
@@ -234,14 +271,25 @@ impl Objective for Single<'_> {
         self.evaluate()
     }
 
+    fn sketch(&self, objective: f64) -> Option<Solution> {
+        let Context { dual, frame, .. } = *self.context;
+        let mut end = self.origin.clone();
+        add_scaled(&mut end, 1.0, &self.direction);
+        let slope = norm(&end[..self.design.columns()], frame.exponent);
+        let multiplier = self.coupling.lambda(scalars(&end, slope));
+        let linear = frame.linear(&[frame.expand(dual.sample.x(), &end)]);
+        Some(Solution { linear, multiplier, objective, certificate: None, iterations: 0 })
+    }
+
     fn certify(&self) -> Solution {
         let Context { dual, frame, .. } = *self.context;
-        let (full, columns) = (frame.full(dual.sample.x()), dual.sample.x().columns());
+        let columns = dual.sample.x().columns();
         let mut unknowns = frame.expand(dual.sample.x(), &self.at.unknowns);
         let zero_below = self.norm.zero_below(self.context.norm_width(self.width));
         unknowns[..columns].iter_mut().filter(|v| v.abs() <= zero_below).for_each(|v| *v = 0.0);
 
-        let deficits = dual.targets.deficits(full.scores(&unknowns));
+        let (lower, scores) = self.context.lower_bound(self.rows.atoms(), &unknowns);
+        let deficits = dual.targets.deficits(scores);
         let slope = norm(&unknowns[..columns], frame.exponent);
         let exposure = Exposure {
             loss: dual.loss,
@@ -253,9 +301,6 @@ impl Objective for Single<'_> {
         let lambda = self.coupling.lambda(scalars(&self.at.unknowns, slope));
         let upper =
             if dual.ball.budget() > 0.0 { exposure.at(lambda) } else { exposure.mean_loss() };
-        let lower = witness::lower_bound(dual, self.rows.atoms(), unknowns[columns], |net| {
-            self.context.pull(net, &unknowns)
-        });
         Solution::certified(frame.linear(&[unknowns]), lambda, Certificate::new(upper, lower), 0)
     }
 }

@@ -163,7 +163,13 @@ impl Rows {
 
     pub fn sweep(&mut self, x: &Matrix, position: Position, turn: Option<&Turn>) -> Sums {
         let sweep = |part: &mut Part| {
-            with_loss!(self.loss, |loss| dispatch!(|isa| part.sweep(isa, loss, x, position, turn)))
+            with_loss!(self.loss, |loss| dispatch!(|isa| part.sweep(
+                isa.wide(),
+                loss,
+                x,
+                position,
+                turn
+            )))
         };
         let add = |mut total: Sums, part: Sums| {
             total
