@@ -68,7 +68,7 @@ impl Exposure<'_> {
         let probe = 2.0 * least + self.slope / self.ball.radius + f64::MIN_POSITIVE;
         let top = (self.at(probe) / budget).max(probe).ln();
         let (value, excess) =
-            golden_section(|excess| self.at(least + excess.exp()), top - 80.0, top);
+            valley(|excess| self.at(least + excess.exp()), top - 80.0, top);
         let at_least = self.at(least);
         if at_least <= value { (at_least, least) } else { (value, least + excess.exp()) }
     }
@@ -117,22 +117,28 @@ fn mean_lanes<S: Isa>(
 }
 
 /// The least value of a function with one valley between `low` and `high`, and where it lies.
-fn golden_section(f: impl Fn(f64) -> f64, mut low: f64, mut high: f64) -> (f64, f64) {
+///
+/// Golden sections narrow the bracket until the values across it agree to rounding. That is after
+/// half as many steps if the valley is smooth as if it has a kink.
+fn valley(f: impl Fn(f64) -> f64, low: f64, high: f64) -> (f64, f64) {
     const KEPT: f64 = 0.618_033_988_749_894_9;
     let at = |x: f64| (f(x), x);
     let (mut left, mut right) = (at(high - KEPT * (high - low)), at(low + KEPT * (high - low)));
-    while high - low > 1e-12 {
+    let (mut low, mut high) = ((f64::INFINITY, low), (f64::INFINITY, high));
+    let is_above = |a: f64, b: f64| b < a - 4.0 * f64::EPSILON * a.abs() || a == f64::INFINITY;
+    while high.1 - low.1 > 1e-12 && is_above(low.0.max(high.0), left.0.min(right.0) * (1.0 + 1e-14)) {
         // Far to the left the function is flat or infinite, so a tie there says to go right.
-        if left.0 < right.0 - 4.0 * f64::EPSILON * right.0.abs() {
-            (high, right) = (right.1, left);
-            left = at(high - KEPT * (high - low));
+        if left.0.is_finite() && is_above(right.0, left.0) {
+            (high, right) = (right, left);
+            left = at(high.1 - KEPT * (high.1 - low.1));
         } else {
-            (low, left) = (left.1, right);
-            right = at(low + KEPT * (high - low));
+            (low, left) = (left, right);
+            right = at(low.1 + KEPT * (high.1 - low.1));
         }
     }
     if left.0 < right.0 { left } else { right }
 }
+
 
 /// The slope of a multinomial model, which is that of its steepest pair of classes, and that pair.
 pub(crate) fn steepest_pair(norm: Norm, coefficients: &Array2<f64>) -> (f64, [usize; 2]) {

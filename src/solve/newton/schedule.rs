@@ -52,7 +52,7 @@ struct Stage {
 impl Schedule {
     pub fn new(pace: Pace, kinks: usize, unit: f64) -> Self {
         let (start, shrink, slack) = match pace {
-            Pace::Warm => (0.01, 0.05, 1.0),
+            Pace::Warm => (knob("KB", 0.01), 0.05, 1.0),
             Pace::Cold => (0.1, 0.05, 1.0),
             Pace::Cautious => (0.01, 0.3, 0.02),
         };
@@ -85,11 +85,13 @@ impl Schedule {
 
     /// Whether a step with this decrement should end within the `wanted` distance of the optimum.
     pub fn is_last(&self, decrement: f64, wanted: f64) -> bool {
+        // The barrier shifts every radius alike, so a sketch can stand a wide one.
         let room = if self.width > 0.0 { self.slack * self.width } else { 20.0 * wanted };
-        self.is_narrow(wanted) && (0.0..=room).contains(&decrement)
+        self.is_narrow(knob("KA", 100.0) * wanted) && (0.0..=room).contains(&decrement)
     }
 
-    /// Takes note of a step, and says whether its end may well have the `wanted` gap.
+
+/// Takes note of a step, and says whether its end may well have the `wanted` gap.
     pub fn record(&mut self, Step { from, to, decrement, length }: Step, wanted: f64) -> bool {
         let (narrow, room, stage) =
             (self.is_narrow(wanted), self.slack * self.width, &mut self.stage);
@@ -147,3 +149,5 @@ impl Schedule {
         Next::Resmooth
     }
 }
+
+pub fn knob(n: &str, v: f64) -> f64 { std::env::var(n).map_or(v, |v| v.parse().unwrap()) } // LAB

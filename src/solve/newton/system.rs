@@ -15,6 +15,8 @@ use crate::linalg::vector::{add_scaled, dot};
 pub(crate) const MAX_DENSE_SIDE: usize = 5000;
 /// An accuracy that no sampled or remembered Hessian is trusted to give.
 pub(crate) const CAREFUL: f64 = 1e-5;
+/// A Gram product of less work than this gains nothing from single precision.
+const SMALL_WORK: usize = 30_000;
 /// Below this pivot, single precision would spoil the direction.
 const ROUGH_PIVOT: f64 = 1e-4;
 /// Up to this many unknowns the Hessian is always formed.
@@ -80,6 +82,11 @@ impl System {
         Self { kept: self.kept, error, ..Self::default() }
     }
 
+    /// Takes no shortcut in precision.
+    pub fn precise() -> Self {
+        Self { needs_precision: true, ..Self::default() }
+    }
+
     pub fn is_blank(&self) -> bool {
         self.kept.is_none()
     }
@@ -135,7 +142,8 @@ impl System {
         // The dearer a new matrix is beside a gradient, the worse an old one may be.
         let price = size.matrix_work as f64 / (size.product_work + 20_000) as f64;
         let tolerated = (0.05 * price).clamp(0.01, 0.25);
-        let stale = newton.exact || self.kept.is_none() || self.error > tolerated;
+        self.needs_precision |= size.matrix_work < SMALL_WORK;
+ let stale = newton.exact || self.kept.is_none() || self.error > tolerated;
         if accuracy > CAREFUL && !(stale && self.needs_precision) {
             if stale {
                 let sample = if newton.exact { size.rows } else { self.sample(size) };

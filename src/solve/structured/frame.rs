@@ -102,12 +102,13 @@ impl Frame {
         }
     }
 
-    /// Gives up the basis of the rows, which squares their condition number. False if there was none.
-    pub fn widen(&mut self) -> bool {
-        self.row_space.take().is_some()
+    /// Gives up any basis of the rows, which squares their condition number.
+    pub fn widen(&mut self) {
+        self.row_space = None;
     }
 
-    /// The (v, b) of the full design for those of the working one.
+
+/// The (v, b) of the full design for those of the working one.
     pub fn expand(&self, x: &Matrix, unknowns: &[f64]) -> Vec<f64> {
         let columns = self.working(x).columns();
         let Some(space) = &self.row_space else { return unknowns[..=columns].to_vec() };

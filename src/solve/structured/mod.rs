@@ -123,21 +123,22 @@ impl Structured {
     fn persist(&mut self, dual: &Dual, goal: Goal, start: Option<&Solution>) -> Result<Solution> {
         let rehearsed = if start.is_none() { self.rehearse(dual, goal) } else { None };
         let start = start.or(rehearsed.as_ref());
-        let mut pace = if start.is_some() { Pace::Warm } else { Pace::Cold };
+        let attempts = [Pace::Warm, Pace::Cold, Pace::Cold, Pace::Cautious];
+        let mut attempt = usize::from(start.is_none());
         loop {
-            let outcome = self.descend(dual, goal, start.filter(|_| pace == Pace::Warm), pace);
-            pace = match (&outcome, pace) {
-                (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Warm) => Pace::Cold,
-                (Err(Error::Problem(ProblemError::Unconverged { .. })), Pace::Cold) => {
-                    if self.frame.widen() { Pace::Cold } else { Pace::Cautious }
-                }
-                _ => return outcome,
-            };
-            self.system = System::default();
+            match self.descend(dual, goal, start.filter(|_| attempt == 0), attempts[attempt]) {
+                Err(Error::Problem(ProblemError::Unconverged { .. })) if attempt < 3 => attempt += 1,
+                outcome => return outcome,
+            }
+            self.system = if attempt < 2 { System::default() } else { System::precise() };
+            if attempt == 2 {
+                self.frame.widen();
+            }
         }
     }
 
-    /// A start for many rows: the optimum of a few of them, along with its Hessian.
+
+/// A start for many rows: the optimum of a few of them, along with its Hessian.
     fn rehearse(&mut self, dual: &Dual, goal: Goal) -> Option<Solution> {
         let (count, columns) = (dual.sample.rows(), dual.sample.x().columns());
         let few = (25 * (columns + 1)).max(count / 16).max(500);

@@ -75,6 +75,13 @@ impl<'a> Multinomial<'a> {
         (self.design.columns()..self.origin.len()).step_by(self.design.columns() + 1)
     }
 
+    /// Each class's (v, b) in the full design.
+    fn blocks(&self, unknowns: &[f64]) -> Vec<Vec<f64>> {
+        let (x, frame) = (self.context.dual.sample.x(), self.context.frame);
+        let blocks = unknowns.chunks_exact(self.design.columns() + 1).map(|v| frame.expand(x, v));
+        std::iter::once(vec![0.0; x.columns() + 1]).chain(blocks).collect()
+    }
+
     fn evaluate(&mut self) -> Point {
         let (targets, columns) = (&self.context.dual.targets, self.design.columns());
         self.unknowns.clone_from(&self.origin);
@@ -232,16 +239,18 @@ impl Objective for Multinomial<'_> {
         self.evaluate()
     }
 
+    fn sketch(&self, objective: f64) -> Option<Solution> {
+        let mut end = self.origin.clone();
+        add_scaled(&mut end, 1.0, &self.direction);
+        let (linear, multiplier) = (self.context.frame.linear(&self.blocks(&end)), self.peak.value);
+        Some(Solution { linear, multiplier, objective, certificate: None, iterations: 0 })
+    }
+
     fn certify(&self) -> Solution {
         let Context { dual, frame, .. } = *self.context;
         let (x, columns) = (dual.sample.x(), dual.sample.x().columns());
-        let blocks = self
-            .unknowns
-            .chunks_exact(self.design.columns() + 1)
-            .map(|block| frame.expand(x, block));
-        let mut blocks: Vec<Vec<f64>> =
-            std::iter::once(vec![0.0; columns + 1]).chain(blocks).collect();
-        let zero_below = self.pairs[0].1.zero_below(self.context.norm_width(self.width));
+        let mut blocks = self.blocks(&self.unknowns);
+let zero_below = self.pairs[0].1.zero_below(self.context.norm_width(self.width));
         for j in 0..columns {
             if blocks.iter().all(|block| block[j].abs() <= zero_below) {
                 blocks.iter_mut().for_each(|block| block[j] = 0.0);

@@ -98,11 +98,20 @@ pub fn sparse(x: &Array2<f64>, width: usize) -> Matrix<'static> {
 }
 
 pub fn problem(seed: u64) -> Problem {
+    let shapes = [(6, 1), (8, 3), (20, 4), (12, 40), (40, 30), (60, 8), (200, 5), (300, 20)];
+    problem_among(seed, &shapes)
+}
+
+/// Large enough for the solver's shortcuts: a sampled start, and rough or kept Hessians.
+pub fn large_problem(seed: u64) -> Problem {
+    problem_among(seed, &[(4100, 2), (4500, 12), (700, 30), (150, 70)])
+}
+
+fn problem_among(seed: u64, shapes: &[(usize, usize)]) -> Problem {
     use Features::*;
     let rng = &mut rng(seed);
-    let (rows, columns) =
-        pick(rng, &[(6, 1), (8, 3), (20, 4), (12, 40), (40, 30), (60, 8), (200, 5), (300, 20)]);
-    let kind =
+    let (rows, columns) = pick(rng, shapes);
+let kind =
         pick(rng, &[Normal, Normal, Correlated, HeavyTailed, Sparse, Degenerate, UnevenlyScaled]);
     let (any_order, level) = (pick(rng, &[Order::One, Order::Two]), pick(rng, &[0.05, 0.5, 0.8]));
     let (loss, classes, order) = match rng.random_range(0..8) {

@@ -5,7 +5,7 @@
 use rayon::prelude::*;
 use wdro::{Learner, Solver};
 
-use super::random::{Problem, problem};
+use super::random::{Problem, large_problem, problem};
 
 fn count(default: u64) -> u64 {
     std::env::var("WDRO_PROBLEMS").map_or(default, |count| count.parse().unwrap())
@@ -32,15 +32,25 @@ fn check_certified(problem: &Problem) -> Result<(), String> {
     }
 }
 
-#[test]
-fn random_problems_end_certified() {
+fn check_all_certified(draw: fn(u64) -> Problem, count: u64) {
     let failure = |seed| {
-        let problem = problem(seed);
+        let problem = draw(seed);
         check_certified(&problem).err().map(|fault| format!("{}: {fault}", problem.description))
     };
-    let failures: Vec<String> = (0..count(1500)).into_par_iter().filter_map(failure).collect();
+    let failures: Vec<String> = (0..count).into_par_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
 }
+
+#[test]
+fn random_problems_end_certified() {
+    check_all_certified(problem, count(1500));
+}
+
+#[test]
+fn large_random_problems_end_certified() {
+    check_all_certified(large_problem, count(600) / 10);
+}
+
 
 #[test]
 fn clarabel_agrees_wherever_it_converges() {
