@@ -4,13 +4,13 @@
 //! what happens when the rows drift.
 
 use ndarray::{Array1, Array2};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use wdro::conformal::{Alpha, Companion, Conformal, Forecast, Method, Regions};
 use wdro::{Estimator, Euclidean, Loss, Predictor, Result, Sample};
 
-fn draw(rng: &mut impl Rng, rows: usize) -> (Array2<f64>, Array1<f64>) {
+fn draw(rng: &mut impl RngExt, rows: usize) -> (Array2<f64>, Array1<f64>) {
     let x = Array2::from_shape_simple_fn((rows, 2), || rng.random_range(-1.7..1.7));
     let noise: Array1<f64> = (0..rows).map(|_| rng.sample::<f64, _>(StandardNormal)).collect();
     let y = 4.0 * &x.column(1) + (&x.column(0) + 2.0) * noise;

@@ -4,7 +4,7 @@
 //! each row's worst move, so it has no certificate.
 
 use ndarray::{Array1, Array2};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use wdro::adversary::Adversary;
 use wdro::cost::TransportCost;

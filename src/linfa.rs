@@ -1,10 +1,12 @@
 //! linfa's `Fit` and `Predict` traits around a [`Recipe`], with the cargo feature `linfa`.
 //!
 //! A [`Classifier`] takes any of linfa's label types and a [`Regressor`] takes numbers. Both use
-//! a dataset's weights, and borrow its records if they are in row-major order.
+//! a dataset's weights, and borrow its records if they are in row-major order. The arrays here are
+//! those of ndarray 0.16, which linfa uses.
 //!
 //! ```
 //! use linfa::prelude::{Dataset, Fit, Predict};
+//! # use linfa_ndarray as ndarray;
 //! use ndarray::array;
 //! use wdro::linfa::Classifier;
 //! use wdro::pipeline::Recipe;
@@ -18,9 +20,10 @@
 
 use linfa::dataset::{AsSingleTargets, DatasetBase, Label};
 use linfa::traits::{Fit, PredictInplace};
-use ndarray::{Array1, ArrayBase, ArrayView2, Data, Ix2};
+use linfa_ndarray::{Array1, ArrayBase, ArrayView2, Data, Ix2};
 
 use crate::learn::{Learner, Predictor, Sample};
+use crate::linalg::Matrix;
 use crate::loss::Loss;
 use crate::pipeline::{Pipeline, Recipe};
 
@@ -79,8 +82,8 @@ impl<T> Fitted<T> {
 
     /// A prediction for each row, unless the rows have another width or are not finite.
     pub fn try_predict(&self, x: ArrayView2<f64>) -> crate::Result<Array1<T>> {
-        let points = self.pipeline.predict(&x.into())?.point();
-        Ok(points.mapv(|point| (self.decode)(&self.classes, point)))
+        let points = self.pipeline.predict(&matrix(x))?.point();
+        Ok(points.iter().map(|&point| (self.decode)(&self.classes, point)).collect())
     }
 }
 
@@ -136,6 +139,13 @@ fn learn<D: Data<Elem = f64>, T>(
     }
     let weights = &dataset.weights;
     let weights = (!weights.is_empty()).then(|| weights.iter().copied().map(f64::from).collect());
-    let sample = Sample::from_parts(dataset.records.view().into(), targets.into(), weights)?;
+    let sample = Sample::from_parts(matrix(dataset.records.view()), targets.into(), weights)?;
     Ok(recipe.learn(&sample, None)?)
+}
+
+fn matrix(x: ArrayView2<'_, f64>) -> Matrix<'_> {
+    match x.to_slice().map(|values| ndarray::ArrayView2::from_shape(x.dim(), values)) {
+        Some(Ok(view)) => view.into(),
+        _ => ndarray::Array2::from_shape_fn(x.dim(), |place| x[place]).into(),
+    }
 }

@@ -27,11 +27,6 @@ pub(super) enum Standing {
     Wrong(f64),
 }
 
-/// How far a row is from the boundary when a score with this slope is `score` there.
-pub(crate) fn distance(score: f64, slope: f64) -> f64 {
-    if slope > 0.0 { score.abs() / slope } else { f64::INFINITY }
-}
-
 /// The error rates as functions of the budget.
 #[derive(Debug, Clone)]
 pub(super) struct ErrorCurves {

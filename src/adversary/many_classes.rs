@@ -2,10 +2,11 @@
 
 use ndarray::{Array2, ArrayView1};
 
-use super::error_rate::{Standing, distance};
+use super::error_rate::Standing;
 use super::escape::escape;
 use super::rows::{MovedRow, Plan, Routes};
 use crate::cost::Norm;
+use crate::solve::worst_case::distance;
 use crate::solve::{Dual, Linear, Targets};
 
 /// A model with a score for each class, on some rows.

@@ -30,8 +30,8 @@ mod search;
 
 use std::sync::OnceLock;
 
+use crate::solve::worst_case::distance;
 pub use error_rate::ErrorRates;
-pub(crate) use error_rate::distance;
 pub use rows::{MovedRow, WorstCase};
 
 use error_rate::ErrorCurves;

@@ -3,8 +3,9 @@
 //! No cell holds a NaN of the user's, which leaves the NaNs free to stand for everything else:
 //! the plain one for a missing value, and the others for the place of a text in a list.
 
+use super::Limit;
 use super::Parsed;
-use super::limits::{Limit, append, reserve};
+use super::room::{append, reserve};
 use super::text::{self, Mark};
 use crate::error::DataError;
 use crate::linalg::vector;

@@ -19,16 +19,16 @@
 
 mod cells;
 mod encode;
-mod limits;
 mod note;
 mod output;
 mod read;
+mod room;
 mod scale;
 mod table;
 mod text;
 
+pub use crate::error::Limit;
 pub use encode::{Encoder, LabelKind, Roles};
-pub use limits::Limit;
 pub use note::{Note, Unused};
 pub use output::{csv_cell, write_atomically};
 pub use scale::{Scaler, Scaling};

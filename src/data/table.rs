@@ -9,7 +9,7 @@ use std::str::FromStr;
 use ndarray::Array2;
 
 use super::cells::{Cell, Cells};
-use super::limits::room_for;
+use super::room::room_for;
 use super::{Note, Parsed, read, text};
 use crate::error::{DataError, Result};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::data::Limit;
+use super::Limit;
 
 /// A fault in reading, encoding or scaling a file. Lines count from one, as in an editor.
 #[derive(Debug, thiserror::Error)]

@@ -41,7 +41,7 @@ impl Benchmark {
         let url = format!("{}/{}", base_url.trim_end_matches('/'), self.archive());
         let bytes = download(&url, self.file())
             .map_err(|cause| ExperimentError::Download { url: url.clone(), cause })?;
-        let (found, expected) = (format!("{:x}", Sha256::digest(&bytes)), self.facts().sha256);
+        let (found, expected) = (super::files::hex(&Sha256::digest(&bytes)), self.facts().sha256);
         if found != expected {
             return Err(
                 ExperimentError::Hash { url, found, expected, folder: folder.into() }.into()

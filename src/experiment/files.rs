@@ -96,7 +96,7 @@ impl Hashed {
     }
 
     fn sha256(self) -> String {
-        format!("{:x}", self.hash.finalize())
+        hex(&self.hash.finalize())
     }
 }
 
@@ -106,6 +106,10 @@ impl Read for Hashed {
         self.hash.update(&buffer[..count]);
         Ok(count)
     }
+}
+
+pub(super) fn hex(hash: &[u8]) -> String {
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn unreadable(path: &Path, cause: io::Error) -> crate::Error {

@@ -6,7 +6,7 @@
 use std::f64::consts::PI;
 
 use nalgebra::DMatrix;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
@@ -86,7 +86,7 @@ impl<'a> Gaussian<'a> {
         Ok(Self { rows: axes.into(), spreads, mean: vec![0.0; width] })
     }
 
-    fn draw(&self, rng: &mut impl Rng) -> Vec<f64> {
+    fn draw(&self, rng: &mut impl RngExt) -> Vec<f64> {
         let factors: Vec<f64> = self
             .spreads
             .iter()

@@ -67,8 +67,7 @@ impl Exposure<'_> {
         // No λ is better than one whose own term exceeds the objective somewhere else.
         let probe = 2.0 * least + self.slope / self.ball.radius + f64::MIN_POSITIVE;
         let top = (self.at(probe) / budget).max(probe).ln();
-        let (value, excess) =
-            valley(|excess| self.at(least + excess.exp()), top - 80.0, top);
+        let (value, excess) = valley(|excess| self.at(least + excess.exp()), top - 80.0, top);
         let at_least = self.at(least);
         if at_least <= value { (at_least, least) } else { (value, least + excess.exp()) }
     }
@@ -126,7 +125,8 @@ fn valley(f: impl Fn(f64) -> f64, low: f64, high: f64) -> (f64, f64) {
     let (mut left, mut right) = (at(high - KEPT * (high - low)), at(low + KEPT * (high - low)));
     let (mut low, mut high) = ((f64::INFINITY, low), (f64::INFINITY, high));
     let is_above = |a: f64, b: f64| b < a - 4.0 * f64::EPSILON * a.abs() || a == f64::INFINITY;
-    while high.1 - low.1 > 1e-12 && is_above(low.0.max(high.0), left.0.min(right.0) * (1.0 + 1e-14)) {
+    while high.1 - low.1 > 1e-12 && is_above(low.0.max(high.0), left.0.min(right.0) * (1.0 + 1e-14))
+    {
         // Far to the left the function is flat or infinite, so a tie there says to go right.
         if left.0.is_finite() && is_above(right.0, left.0) {
             (high, right) = (right, left);
@@ -139,6 +139,10 @@ fn valley(f: impl Fn(f64) -> f64, low: f64, high: f64) -> (f64, f64) {
     if left.0 < right.0 { left } else { right }
 }
 
+/// How far a row is from the boundary when a score with this slope is `score` there.
+pub(crate) fn distance(score: f64, slope: f64) -> f64 {
+    if slope > 0.0 { score.abs() / slope } else { f64::INFINITY }
+}
 
 /// The slope of a multinomial model, which is that of its steepest pair of classes, and that pair.
 pub(crate) fn steepest_pair(norm: Norm, coefficients: &Array2<f64>) -> (f64, [usize; 2]) {

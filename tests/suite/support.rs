@@ -1,7 +1,7 @@
 //! The bundled tables and seeded random ones.
 
 use ndarray::{Array1, Array2, Axis, s};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
@@ -32,6 +32,6 @@ pub fn rng(seed: u64) -> ChaCha8Rng {
 }
 
 /// Independent standard normal entries.
-pub fn gaussian(rng: &mut impl Rng, rows: usize, columns: usize) -> Array2<f64> {
+pub fn gaussian(rng: &mut impl RngExt, rows: usize, columns: usize) -> Array2<f64> {
     Array2::from_shape_simple_fn((rows, columns), || rng.sample(StandardNormal))
 }

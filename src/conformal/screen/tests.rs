@@ -1,5 +1,5 @@
 use ndarray::{Array2, s};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StudentT;
 

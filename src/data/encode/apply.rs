@@ -6,7 +6,7 @@ use super::matching::Matching;
 use super::tally::{Memo, bad_cell};
 use super::{Category, Columns, Encoder, Role, fit, label};
 use crate::data::cells::{Cell, SparseRows};
-use crate::data::limits::{dense_zeros, room_for};
+use crate::data::room::{dense_zeros, room_for};
 use crate::data::{Note, Parsed, Table};
 use crate::error::{DataError, Result};
 use crate::learn::Sample;

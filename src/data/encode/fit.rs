@@ -3,8 +3,9 @@
 use super::label::{self, Classes};
 use super::tally::{Level, Tally, bad_cell};
 use super::{Category, Columns, Encoder, Field, LabelKind, Role, Roles};
+use crate::data::Limit;
 use crate::data::cells::Cell;
-use crate::data::limits::{Limit, filled};
+use crate::data::room::filled;
 use crate::data::{Note, Parsed, Table, Unused};
 use crate::error::{DataError, Error, Result};
 use crate::linalg::{parallel, vector};

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::tally::{Memo, Tally};
+use crate::data::Limit;
 use crate::data::cells::Cell;
-use crate::data::limits::{Limit, room_for};
+use crate::data::room::room_for;
 use crate::data::text::{self, Mark};
 use crate::data::{Parsed, Table};
 use crate::error::DataError;

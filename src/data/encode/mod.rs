@@ -9,7 +9,7 @@ mod tally;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use self::label::Classes;
-use super::limits::Limit;
+use super::Limit;
 use super::{Column, Note, text};
 use crate::error::{DataError, Error, Result};
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use crate::data::cells::Cell;
-use crate::data::limits::reserve;
+use crate::data::room::reserve;
 use crate::data::{Parsed, Table, text};
 use crate::error::DataError;
 

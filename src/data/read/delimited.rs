@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::scanner::Scanner;
 use crate::data::Parsed;
 use crate::data::cells::Cells;
-use crate::data::limits::reserve;
+use crate::data::room::reserve;
 use crate::data::text::Mark;
 use crate::error::DataError;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::header::{self, Start};
 use super::scanner::Scanner;
-use crate::data::limits::Limit;
+use crate::data::Limit;
 use crate::data::text::{self, Mark};
 use crate::data::{Note, Parsed};
 use crate::error::DataError;

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::scanner::Scanner;
+use crate::data::Limit;
 use crate::data::Parsed;
 use crate::data::cells::{Cells, MISSING, SparseRows};
-use crate::data::limits::{Limit, reserve};
+use crate::data::room::reserve;
 use crate::data::text::{self, Mark};
 use crate::error::DataError;
 

@@ -7,8 +7,9 @@ use flate2::read::MultiGzDecoder;
 use memchr::{memchr2_iter, memrchr2};
 
 use super::scanner::last_row_end;
+use crate::data::Limit;
 use crate::data::Parsed;
-use crate::data::limits::{Limit, reserve};
+use crate::data::room::reserve;
 use crate::error::DataError;
 
 /// Small enough that a block and its numbers stay in the cache.

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::{Map, Scaler};
-use crate::data::limits::{dense_zeros, room_for};
+use crate::data::room::{dense_zeros, room_for};
 use crate::error::{DataError, Error, Result};
 use crate::linalg::simd::{Isa, Lanes, MAX_WIDTH, Real, dispatch};
 use crate::linalg::{Matrix, parallel};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::fit::{Columns, Pass, terms};
 use super::median;
 use crate::data::Parsed;
-use crate::data::limits::filled;
+use crate::data::room::filled;
 use crate::learn::Sample;
 use crate::linalg::parallel;
 use crate::linalg::simd::{Isa, Lanes, Real, dispatch};

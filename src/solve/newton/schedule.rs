@@ -90,8 +90,7 @@ impl Schedule {
         self.is_narrow(knob("KA", 100.0) * wanted) && (0.0..=room).contains(&decrement)
     }
 
-
-/// Takes note of a step, and says whether its end may well have the `wanted` gap.
+    /// Takes note of a step, and says whether its end may well have the `wanted` gap.
     pub fn record(&mut self, Step { from, to, decrement, length }: Step, wanted: f64) -> bool {
         let (narrow, room, stage) =
             (self.is_narrow(wanted), self.slack * self.width, &mut self.stage);
@@ -150,4 +149,6 @@ impl Schedule {
     }
 }
 
-pub fn knob(n: &str, v: f64) -> f64 { std::env::var(n).map_or(v, |v| v.parse().unwrap()) } // LAB
+pub fn knob(n: &str, v: f64) -> f64 {
+    std::env::var(n).map_or(v, |v| v.parse().unwrap())
+} // LAB

@@ -143,7 +143,7 @@ impl System {
         let price = size.matrix_work as f64 / (size.product_work + 20_000) as f64;
         let tolerated = (0.05 * price).clamp(0.01, 0.25);
         self.needs_precision |= size.matrix_work < SMALL_WORK;
- let stale = newton.exact || self.kept.is_none() || self.error > tolerated;
+        let stale = newton.exact || self.kept.is_none() || self.error > tolerated;
         if accuracy > CAREFUL && !(stale && self.needs_precision) {
             if stale {
                 let sample = if newton.exact { size.rows } else { self.sample(size) };

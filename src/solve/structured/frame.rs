@@ -107,8 +107,7 @@ impl Frame {
         self.row_space = None;
     }
 
-
-/// The (v, b) of the full design for those of the working one.
+    /// The (v, b) of the full design for those of the working one.
     pub fn expand(&self, x: &Matrix, unknowns: &[f64]) -> Vec<f64> {
         let columns = self.working(x).columns();
         let Some(space) = &self.row_space else { return unknowns[..=columns].to_vec() };

@@ -127,7 +127,9 @@ impl Structured {
         let mut attempt = usize::from(start.is_none());
         loop {
             match self.descend(dual, goal, start.filter(|_| attempt == 0), attempts[attempt]) {
-                Err(Error::Problem(ProblemError::Unconverged { .. })) if attempt < 3 => attempt += 1,
+                Err(Error::Problem(ProblemError::Unconverged { .. })) if attempt < 3 => {
+                    attempt += 1
+                }
                 outcome => return outcome,
             }
             self.system = if attempt < 2 { System::default() } else { System::precise() };
@@ -137,8 +139,7 @@ impl Structured {
         }
     }
 
-
-/// A start for many rows: the optimum of a few of them, along with its Hessian.
+    /// A start for many rows: the optimum of a few of them, along with its Hessian.
     fn rehearse(&mut self, dual: &Dual, goal: Goal) -> Option<Solution> {
         let (count, columns) = (dual.sample.rows(), dual.sample.x().columns());
         let few = (25 * (columns + 1)).max(count / 16).max(500);

@@ -250,7 +250,7 @@ impl Objective for Multinomial<'_> {
         let Context { dual, frame, .. } = *self.context;
         let (x, columns) = (dual.sample.x(), dual.sample.x().columns());
         let mut blocks = self.blocks(&self.unknowns);
-let zero_below = self.pairs[0].1.zero_below(self.context.norm_width(self.width));
+        let zero_below = self.pairs[0].1.zero_below(self.context.norm_width(self.width));
         for j in 0..columns {
             if blocks.iter().all(|block| block[j].abs() <= zero_below) {
                 blocks.iter_mut().for_each(|block| block[j] = 0.0);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, Axis};
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 use wdro::cost::{Factor, LqNorm, Mahalanobis, TransportCost};
 use wdro::{Ball, Euclidean, Loss, Matrix, Order, Sample};
@@ -100,7 +100,7 @@ impl fmt::Display for Problem {
     }
 }
 
-fn random_cost(rng: &mut impl Rng, columns: usize) -> (&'static str, Arc<dyn TransportCost>) {
+fn random_cost(rng: &mut impl RngExt, columns: usize) -> (&'static str, Arc<dyn TransportCost>) {
     let of_rank = |rank: usize, rng: &mut _| {
         let root = gaussian(rng, rank, columns);
         Arc::new(Mahalanobis::new(&root.t().dot(&root)).unwrap())

@@ -2,7 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, array};
-use rand::Rng;
+use rand::RngExt;
 use wdro::conformal::{CoverageLaw, Estimate, Forecast, Method, Threshold, ValueScore};
 
 use super::*;

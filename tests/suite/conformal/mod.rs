@@ -8,7 +8,7 @@ mod saving;
 mod shift;
 
 use ndarray::{Array1, Array2, Axis};
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 use wdro::conformal::{Alpha, Conformal, Guarantee, Interval, Regions, Sets};
 
@@ -24,12 +24,12 @@ fn conformal(value: f64) -> Conformal {
     Conformal::new(alpha(value))
 }
 
-fn noise(rng: &mut impl Rng, rows: usize) -> Array1<f64> {
+fn noise(rng: &mut impl RngExt, rows: usize) -> Array1<f64> {
     (0..rows).map(|_| rng.sample::<f64, _>(StandardNormal)).collect()
 }
 
 /// The softmax of each row, and a class drawn from it.
-fn draw_classes(rng: &mut impl Rng, logits: Array2<f64>) -> (Array2<f64>, Array1<f64>) {
+fn draw_classes(rng: &mut impl RngExt, logits: Array2<f64>) -> (Array2<f64>, Array1<f64>) {
     let odds = logits.mapv(f64::exp);
     let probabilities = &odds / &odds.sum_axis(Axis(1)).insert_axis(Axis(1));
     let draw = |row: ndarray::ArrayView1<f64>| {
@@ -44,7 +44,7 @@ fn draw_classes(rng: &mut impl Rng, logits: Array2<f64>) -> (Array2<f64>, Array1
     (probabilities, y)
 }
 
-fn classified(rng: &mut impl Rng, rows: usize, classes: usize) -> (Array2<f64>, Array1<f64>) {
+fn classified(rng: &mut impl RngExt, rows: usize, classes: usize) -> (Array2<f64>, Array1<f64>) {
     let logits = 1.5 * gaussian(rng, rows, classes);
     draw_classes(rng, logits)
 }

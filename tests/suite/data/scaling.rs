@@ -2,7 +2,7 @@
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Array2, Axis, array};
-use rand::Rng;
+use rand::RngExt;
 use wdro::data::{Scaler, Scaling};
 use wdro::learn::Sample;
 use wdro::linalg::Matrix;

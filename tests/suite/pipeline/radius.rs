@@ -1,6 +1,6 @@
 use approx::assert_relative_eq;
 use ndarray::{Array1, Array2, array, s};
-use rand::Rng;
+use rand::RngExt;
 use wdro::cost::LqNorm;
 use wdro::learn::Progress;
 use wdro::select::{CrossValidation, Curve, Folds, Quality, Strata, Trial, rwpi_radius};

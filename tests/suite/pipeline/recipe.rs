@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Array2, Axis, array, s};
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::SliceRandom;
 use wdro::data::Scaling;
 use wdro::metric::{MetricSdp, Pair, Pairs};

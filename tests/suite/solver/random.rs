@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, Axis};
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 use wdro::cost::{LqNorm, Mahalanobis, TransportCost};
 use wdro::{Estimator, Euclidean, Loss, Matrix, Order, Sample};
@@ -29,11 +29,11 @@ enum Features {
     UnevenlyScaled,
 }
 
-fn pick<T: Copy>(rng: &mut impl Rng, choices: &[T]) -> T {
+fn pick<T: Copy>(rng: &mut impl RngExt, choices: &[T]) -> T {
     *choices.choose(rng).unwrap()
 }
 
-fn features(rng: &mut impl Rng, kind: Features, rows: usize, columns: usize) -> Array2<f64> {
+fn features(rng: &mut impl RngExt, kind: Features, rows: usize, columns: usize) -> Array2<f64> {
     let mut x = gaussian(rng, rows, columns);
     match kind {
         Features::Normal => {}
@@ -52,7 +52,7 @@ fn features(rng: &mut impl Rng, kind: Features, rows: usize, columns: usize) -> 
 }
 
 /// Noisy linear targets: numbers, or if there are `classes`, the class with the highest score.
-fn targets(rng: &mut impl Rng, x: &Array2<f64>, classes: usize, noise: f64) -> Array1<f64> {
+fn targets(rng: &mut impl RngExt, x: &Array2<f64>, classes: usize, noise: f64) -> Array1<f64> {
     let mut scores = x.dot(&gaussian(rng, x.ncols(), classes.max(1)));
     scores /= scores.std(0.0).max(1e-9);
     scores = scores + gaussian(rng, x.nrows(), classes.max(1)) * noise;
@@ -69,7 +69,7 @@ fn targets(rng: &mut impl Rng, x: &Array2<f64>, classes: usize, noise: f64) -> A
     y
 }
 
-fn cost(rng: &mut impl Rng, columns: usize) -> (Arc<dyn TransportCost>, String) {
+fn cost(rng: &mut impl RngExt, columns: usize) -> (Arc<dyn TransportCost>, String) {
     match pick(rng, &[2.0, 2.0, 1.0, f64::INFINITY, 1.3, 4.0, 0.0]) {
         2.0 => (Arc::new(Euclidean), "l2".into()),
         0.0 => {
@@ -111,7 +111,7 @@ fn problem_among(seed: u64, shapes: &[(usize, usize)]) -> Problem {
     use Features::*;
     let rng = &mut rng(seed);
     let (rows, columns) = pick(rng, shapes);
-let kind =
+    let kind =
         pick(rng, &[Normal, Normal, Correlated, HeavyTailed, Sparse, Degenerate, UnevenlyScaled]);
     let (any_order, level) = (pick(rng, &[Order::One, Order::Two]), pick(rng, &[0.05, 0.5, 0.8]));
     let (loss, classes, order) = match rng.random_range(0..8) {

@@ -2,7 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, Axis, concatenate};
-use rand::Rng;
+use rand::RngExt;
 use wdro::cost::LqNorm;
 use wdro::{Estimator, Euclidean, Loss, Order};
 

@@ -51,7 +51,6 @@ fn large_random_problems_end_certified() {
     check_all_certified(large_problem, count(600) / 10);
 }
 
-
 #[test]
 fn clarabel_agrees_wherever_it_converges() {
     let compare = |seed| {

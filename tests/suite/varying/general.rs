@@ -1,6 +1,6 @@
 use approx::assert_abs_diff_eq;
 use ndarray::Axis;
-use rand::Rng;
+use rand::RngExt;
 use wdro::cost::IdentityMap;
 use wdro::solve::Linear;
 use wdro::{Euclidean, Sample};

@@ -1,7 +1,7 @@
 //! Seeded problems of many shapes, scales, radii and losses.
 
 use ndarray::{Array1, Array2, Axis};
-use rand::Rng;
+use rand::RngExt;
 use wdro::adversary::Adversary;
 use wdro::cost::{Embedded, FeatureMap, IdentityMap, Squares, TransportCost};
 use wdro::metric::{MetricSdp, Similarity};

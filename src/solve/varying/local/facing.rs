@@ -1,10 +1,10 @@
 //! Each row's best move against a fixed model under a local metric, in closed form.
 
-use crate::adversary::distance;
 use crate::error::{Result, VaryingError};
 use crate::linalg::vector::{add_scaled, dot};
 use crate::solve::varying::budget::{self, Move, Responder, WorstMoves};
 use crate::solve::varying::table::Table;
+use crate::solve::worst_case::distance;
 
 pub(in crate::solve::varying) struct Facing<'a> {
     table: &'a Table<'a>,
