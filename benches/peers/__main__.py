@@ -4,10 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-import wdro
 from threadpoolctl import threadpool_limits
 
-from . import command, conic, ridge, table
+import wdro
+
+from . import command, conformal, conic, ridge, table
 from .data import Data
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
@@ -21,6 +22,9 @@ SECTIONS = {
         conic.logistic,
         conic.other_losses,
         conic.metric,
+        conformal.split_rows,
+        conformal.full_set_rows,
+        conformal.full_interval_rows,
         command.first_fits,
         command.csv_to_model,
         command.jobs,

@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow.csv
-import wdro
 from sklearn.preprocessing import StandardScaler
+
+import wdro
 
 from .data import Data, Problem, gaussian
 from .harness import Row, best_time, duration, figure, least
@@ -63,7 +64,9 @@ def csv_to_model(data: Data) -> Iterator[Row]:
         peer.fit(StandardScaler().fit_transform(table[:, :-1]), table[:, -1])
 
     with warnings.catch_warnings(action="ignore"):
-        peers = accurate_peers(problem, RADIUS, float(np.linalg.norm(model.coef_)), model.objective_)
+        peers = accurate_peers(
+            problem, RADIUS, float(np.linalg.norm(model.coef_)), model.objective_
+        )
         peer_seconds = min(best_time(functools.partial(theirs, peer)) for peer in peers)
     seconds = best_time(lambda: run(f"fit {path} --scale standard {RIDGE} -o model.json"))
     yield Row(str(problem), seconds, f"{reader} and scikit-learn", peer_seconds, target=3)

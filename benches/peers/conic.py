@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
+
 import wdro
 
 from .data import Data, Floats, Problem, clusters, gaussian
@@ -144,7 +145,7 @@ def logistic(data: Data) -> Iterator[Row]:
     yield compare(larger[0], Model(cost="lp:3"), 200, 30)
     published = Model(cost="l1", radius=0.1, flip_cost=1, fit_intercept=False)
     yield compare(gaussian("Gaussian", 10_000, 100), published, 200, 30)
-    for problem in (*data.problems("wine", "digits"), clusters(20_000, 16, 26)):
+    for problem in (*data.problems("wine", "digits"), clusters(4000, 16, 26)):
         yield compare(problem, Model(), 200, 30)
 
 

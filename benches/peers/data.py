@@ -50,7 +50,7 @@ class Data:
         return next((path for folder in folders for path in sorted(folder.rglob(pattern))), None)
 
     def problems(self, *names: str) -> list[Problem]:
-        """Those of the named sets that are at hand: tables as z-scores, LIBSVM files as they are."""
+        """The named sets that are at hand: tables as z-scores, and LIBSVM files as they are."""
         return [problem for name in names if (problem := _load(self, name)) is not None]
 
 

@@ -71,7 +71,7 @@ def attempt(job: Callable[[], float], patience: float) -> Attempt:
         answers: list[float] = []
         try:
             seconds = best_time(lambda: answers.append(job()), budget=0.1)
-        except Exception:  # noqa: BLE001 - each peer fails in its own way
+        except Exception:  # Each peer fails in its own way
             seconds, answers = math.nan, [math.nan]
         pipe.send(Attempt(seconds, answers[0], stopped=False))
 
@@ -79,7 +79,9 @@ def attempt(job: Callable[[], float], patience: float) -> Attempt:
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=work, args=(sender,))
     process.start()
-    outcome: Attempt = receiver.recv() if receiver.poll(patience) else Attempt(patience, math.nan, True)
+    outcome: Attempt = (
+        receiver.recv() if receiver.poll(patience) else Attempt(patience, math.nan, True)
+    )
     process.kill()
     process.join()
     return outcome

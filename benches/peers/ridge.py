@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import wdro
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+
+import wdro
 
 from .data import Data, Floats, Problem, gaussian, z_scores
 from .harness import Row, best_time, clock, duration, figure, least

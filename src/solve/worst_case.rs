@@ -120,7 +120,7 @@ fn mean_lanes<S: Isa>(
 /// Golden sections narrow the bracket until the values across it agree to rounding. That is after
 /// half as many steps if the valley is smooth as if it has a kink.
 fn valley(f: impl Fn(f64) -> f64, low: f64, high: f64) -> (f64, f64) {
-    const KEPT: f64 = 0.618_033_988_749_894_9;
+    const KEPT: f64 = std::f64::consts::GOLDEN_RATIO - 1.0;
     let at = |x: f64| (f(x), x);
     let (mut left, mut right) = (at(high - KEPT * (high - low)), at(low + KEPT * (high - low)));
     let (mut low, mut high) = ((f64::INFINITY, low), (f64::INFINITY, high));

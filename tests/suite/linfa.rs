@@ -1,5 +1,7 @@
 //! The recipe behind linfa's traits, against the recipe itself.
 
+use std::assert_matches;
+
 use linfa::prelude::{Dataset, Fit, Predict, SingleTargetRegression, ToConfusionMatrix};
 use linfa_ndarray::{Array1, Array2, array, s};
 use wdro::linfa::{Classifier, Error, Regressor};
@@ -68,8 +70,8 @@ fn faults_are_errors() {
 
     let regressor = Regressor(recipe(Loss::Squared));
     let narrow = regressor.fit(&rows).unwrap().try_predict(x.slice(s![.., ..1]));
-    assert!(matches!(narrow, Err(wdro::Error::Width { expected: 2, found: 1 })));
+    assert_matches!(narrow, Err(wdro::Error::Width { expected: 2, found: 1 }));
     x[[2, 1]] = f64::NAN;
     let spoilt = regressor.fit(&Dataset::new(x, y));
-    assert!(matches!(spoilt, Err(Error::Fit(wdro::Error::NotFinite { row: 2, column: 1, .. }))));
+    assert_matches!(spoilt, Err(Error::Fit(wdro::Error::NotFinite { row: 2, column: 1, .. })));
 }

@@ -52,7 +52,7 @@ struct Stage {
 impl Schedule {
     pub fn new(pace: Pace, kinks: usize, unit: f64) -> Self {
         let (start, shrink, slack) = match pace {
-            Pace::Warm => (knob("KB", 0.01), 0.05, 1.0),
+            Pace::Warm => (0.01, 0.05, 1.0),
             Pace::Cold => (0.1, 0.05, 1.0),
             Pace::Cautious => (0.01, 0.3, 0.02),
         };
@@ -87,7 +87,7 @@ impl Schedule {
     pub fn is_last(&self, decrement: f64, wanted: f64) -> bool {
         // The barrier shifts every radius alike, so a sketch can stand a wide one.
         let room = if self.width > 0.0 { self.slack * self.width } else { 20.0 * wanted };
-        self.is_narrow(knob("KA", 100.0) * wanted) && (0.0..=room).contains(&decrement)
+        self.is_narrow(100.0 * wanted) && (0.0..=room).contains(&decrement)
     }
 
     /// Takes note of a step, and says whether its end may well have the `wanted` gap.
@@ -148,7 +148,3 @@ impl Schedule {
         Next::Resmooth
     }
 }
-
-pub fn knob(n: &str, v: f64) -> f64 {
-    std::env::var(n).map_or(v, |v| v.parse().unwrap())
-} // LAB

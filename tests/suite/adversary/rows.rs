@@ -1,5 +1,7 @@
 //! The worst-case rows lie in the ball and inflict the loss that is reported.
 
+use std::assert_matches;
+
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, array};
 use wdro::adversary::{Adversary, WorstCase};
@@ -179,17 +181,14 @@ fn questions_without_an_answer_are_refused_by_name() {
     let model = given(Linear::single(vec![1.0, 1.0], 0.0), Loss::Squared, ball, &sample);
     let adversary = Adversary::new(&model, &sample).unwrap();
     assert_eq!(adversary.worst_loss(0.1).unwrap(), f64::INFINITY);
-    assert!(matches!(adversary.worst_case(0.1), Err(Error::Adversary(AdversaryError::Unbounded))));
+    assert_matches!(adversary.worst_case(0.1), Err(Error::Adversary(AdversaryError::Unbounded)));
     for radius in [-1.0, f64::NAN, f64::INFINITY] {
-        assert!(matches!(
-            adversary.worst_loss(radius),
-            Err(Error::Problem(ProblemError::Radius(_)))
-        ));
+        assert_matches!(adversary.worst_loss(radius), Err(Error::Problem(ProblemError::Radius(_))));
     }
-    assert!(matches!(
+    assert_matches!(
         Adversary::at_order(&model, &sample, Order::One),
         Err(Error::Problem(ProblemError::NotOffered(NotOffered::UnboundedAtOrderOne)))
-    ));
+    );
     let narrow = Sample::new(Array2::zeros((2, 1)), &y).unwrap();
-    assert!(matches!(Adversary::new(&model, &narrow), Err(Error::Width { expected: 2, found: 1 })));
+    assert_matches!(Adversary::new(&model, &narrow), Err(Error::Width { expected: 2, found: 1 }));
 }

@@ -51,7 +51,7 @@ impl Predictor for Fitted {
 }
 
 /// Rows of two features, with a number if `classes` is zero and otherwise a class.
-fn draw(rng: &mut impl Rng, rows: usize, classes: usize) -> (Array2<f64>, Array1<f64>) {
+fn draw(rng: &mut impl rand::Rng, rows: usize, classes: usize) -> (Array2<f64>, Array1<f64>) {
     let x = gaussian(rng, rows, 2);
     let y = 2.0 * &x.column(0) + noise(rng, rows);
     let class = |y: f64| (y / 2.0 + classes as f64 / 2.0).floor().clamp(0.0, classes as f64 - 1.0);

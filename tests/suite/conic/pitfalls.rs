@@ -1,5 +1,7 @@
 //! Inputs that break comparable libraries, on both solvers.
 
+use std::assert_matches;
+
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use wdro::cost::{LqNorm, Mahalanobis};
@@ -216,7 +218,7 @@ fn a_value_that_is_not_finite_is_named() {
         let dual = dual(&x, &y, Loss::Logistic, Ball::new(Euclidean, Order::Two, 0.1));
         let outcomes = [Solver::Auto, Solver::Conic].map(|solver| dual.solve(solver).err());
         for outcome in outcomes.into_iter().chain([dual.conic_program().err()]) {
-            assert!(matches!(outcome, Some(Error::NotFinite { row: 3, column: 2, .. })));
+            assert_matches!(outcome, Some(Error::NotFinite { row: 3, column: 2, .. }));
         }
     }
 }

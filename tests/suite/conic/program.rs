@@ -1,5 +1,7 @@
 //! The conic program as a value that a user hands to Clarabel.
 
+use std::assert_matches;
+
 use approx::assert_relative_eq;
 use clarabel::algebra::CscMatrix;
 use clarabel::solver::{DefaultSettings, DefaultSolver, IPSolver, SupportedConeT};
@@ -58,7 +60,7 @@ fn its_optimum_is_that_of_the_dual() {
             assert_relative_eq!(value, optimum.objective, epsilon = 2e-6);
         }
         let short = program.coefficients_at(&point[1..]);
-        assert!(matches!(short, Err(Error::Conic(ConicError::PointSize { .. }))));
+        assert_matches!(short, Err(Error::Conic(ConicError::PointSize { .. })));
     }
 }
 
@@ -107,7 +109,7 @@ fn a_feature_map_has_no_conic_form() {
     let ((x, y), metric) = (rows(), Mahalanobis::from_diagonal(&[1.0; 4]).unwrap());
     let ball = Ball::new(Embedded::new(Squares, metric, 2).unwrap(), Order::Two, 0.1);
     let dual = Dual::new(Sample::new(&x, &y).unwrap(), Loss::Logistic, ball).unwrap();
-    assert!(matches!(dual.solve(Solver::Conic), Err(Error::Conic(ConicError::NoConicForm))));
+    assert_matches!(dual.solve(Solver::Conic), Err(Error::Conic(ConicError::NoConicForm)));
 }
 
 #[test]
@@ -117,7 +119,7 @@ fn a_program_that_is_too_large_is_refused() {
     let x = Matrix::sparse(side, starts, columns, vec![1.0; side]).unwrap();
     let y = Array1::from_shape_fn(side, |row| (row % 2) as f64);
     let outcome = Estimator::logistic(Euclidean).solver(Solver::Conic).fit(x, &y);
-    assert!(matches!(outcome, Err(Error::Conic(ConicError::TooLarge { found: 5000, .. }))));
+    assert_matches!(outcome, Err(Error::Conic(ConicError::TooLarge { found: 5000, .. })));
 }
 
 #[test]
@@ -126,5 +128,5 @@ fn a_fit_can_be_cancelled() {
     progress.cancel();
     let outcome =
         Estimator::logistic(Euclidean).solver(Solver::Conic).progress(progress).fit(&x, &y);
-    assert!(matches!(outcome, Err(Error::Cancelled)));
+    assert_matches!(outcome, Err(Error::Cancelled));
 }

@@ -1,5 +1,7 @@
 //! Input from which no cost can be learned, and input that only looks so.
 
+use std::assert_matches;
+
 use ndarray::{Array1, Array2, array};
 use wdro::Error;
 use wdro::linalg::Matrix;
@@ -39,7 +41,7 @@ fn bad_rows_are_named() {
         assert!(fault(&(&x * 1e200), &y).contains("overflow"));
         assert!(fault(&Array2::zeros((40, 0)), &y).contains("no features"));
         x[[4, 1]] = f64::NAN;
-        assert!(matches!(sdp.fit(&x, &y), Err(Error::NotFinite { row: 4, column: 1, .. })));
+        assert_matches!(sdp.fit(&x, &y), Err(Error::NotFinite { row: 4, column: 1, .. }));
     }
 }
 

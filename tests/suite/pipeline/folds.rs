@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use ndarray::{Array1, Array2, Axis, array};
 use rand::seq::SliceRandom;
 use wdro::error::PipelineError;
@@ -78,5 +80,5 @@ fn every_fit_sees_the_classes_of_one_and_two_rows() {
 fn classes_with_nothing_to_hold_out_are_named() {
     let x = array![[0.0], [1.0]];
     let folds = Folds::new(&Sample::new(&x, &[3.0, 4.0]).unwrap(), 5, Strata::Classes, 0);
-    assert!(matches!(folds, Err(Error::Pipeline(PipelineError::LoneClass { label: 3.0 | 4.0 }))));
+    assert_matches!(folds, Err(Error::Pipeline(PipelineError::LoneClass { label: 3.0 | 4.0 })));
 }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use approx::assert_relative_eq;
 use ndarray::{Array1, Array2, array, s};
 use rand::RngExt;
@@ -122,7 +124,7 @@ fn progress_is_counted_to_the_end_and_can_cancel() {
     assert_eq!(progress.steps(), (125, 125));
     progress.cancel();
     let cancelled = validate(how, &Estimator::logistic(Euclidean), &sample);
-    assert!(matches!(cancelled, Err(Error::Cancelled)));
+    assert_matches!(cancelled, Err(Error::Cancelled));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Problems whose answers are known without a solver.
 
+use std::assert_matches;
+
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Array2, Axis, array, s};
 use wdro::cost::LqNorm;
@@ -86,9 +88,7 @@ fn what_is_not_offered_is_refused_by_name() {
         ),
     ] {
         let refusal = estimator.fit(&x, &y).unwrap_err();
-        assert!(
-            matches!(refusal, Error::Problem(ProblemError::NotOffered(found)) if found == expected)
-        );
+        assert_matches!(refusal, Error::Problem(ProblemError::NotOffered(found)) if found == expected);
     }
 }
 
@@ -103,8 +103,8 @@ fn without_features_the_intercept_gives_the_class_shares() {
 fn a_cancelled_fit_is_an_error() {
     let ((x, y), progress) = (standardised("wine"), Progress::default());
     progress.cancel();
-    assert!(matches!(
+    assert_matches!(
         Estimator::logistic(Euclidean).progress(progress).fit(&x, &y),
         Err(Error::Cancelled)
-    ));
+    );
 }
