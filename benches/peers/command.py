@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 import wdro
 
 from .data import Data, Problem, gaussian
-from .harness import Row, best_time, duration, figure, least
+from .harness import Row, best_time, duration, figure, least, race
 from .ridge import RADIUS, accurate_peers, dense_problems, robust
 
 BINARY = os.environ.get("WDRO_BIN", str(Path(__file__).parents[2] / "target/release/wdro"))
@@ -54,9 +54,11 @@ def csv_to_model(data: Data) -> Iterator[Row]:
     pyarrow.set_cpu_count(wdro.get_num_threads())
     readers: dict[str, Callable[[], Any]] = {
         "pandas": lambda: pd.read_csv(path).to_numpy(),
-        "polars": lambda: pl.read_csv(path, n_threads=wdro.get_num_threads()).to_numpy(),
+        "polars": lambda: pl.read_csv(path).to_numpy(),
         "pyarrow": lambda: np.column_stack(pyarrow.csv.read_csv(path).columns),
     }
+    if wdro.get_num_threads() != pl.thread_pool_size():
+        del readers["polars"]  # Its threads are fixed when it is imported.
     reader = min(readers, key=lambda name: best_time(readers[name]))
 
     def theirs(peer: Any) -> None:
@@ -67,9 +69,9 @@ def csv_to_model(data: Data) -> Iterator[Row]:
         peers = accurate_peers(
             problem, RADIUS, float(np.linalg.norm(model.coef_)), model.objective_
         )
-        peer_seconds = min(best_time(functools.partial(theirs, peer)) for peer in peers)
-    seconds = best_time(lambda: run(f"fit {path} --scale standard {RIDGE} -o model.json"))
-    yield Row(str(problem), seconds, f"{reader} and scikit-learn", peer_seconds, target=3)
+        ours = functools.partial(run, f"fit {path} --scale standard {RIDGE} -o model.json")
+        seconds, *times = race(ours, *(functools.partial(theirs, peer) for peer in peers))
+    yield Row(str(problem), seconds, f"{reader} and scikit-learn", min(times), target=3)
 
 
 def first_fits(data: Data) -> Iterator[Row]:

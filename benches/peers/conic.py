@@ -68,7 +68,8 @@ def by_dro(model: Model, x: Floats, y: Floats) -> float:
     budget = model.radius**model.order
     peer.update({"eps": budget, "p": NORMS[model.cost][0], "kappa": model.flip_cost})
     peer.fit(x, y)
-    return float(peer.robust_obj)
+    # For least squares it reports the root of the loss.
+    return float(peer.robust_obj ** (2 if model.loss == "squared" else 1))
 
 
 def minimum(objective: Any, constraints: list[Any]) -> float:

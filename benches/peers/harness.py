@@ -56,6 +56,14 @@ def best_time(job: Callable[[], object], budget: float = 0.25) -> float:
     return least(lambda: clock(job), budget)
 
 
+def race(*jobs: Callable[[], object]) -> list[float]:
+    """The best time of each job. They take turns, so that a slow spell of the machine hits all."""
+    start, rounds = time.perf_counter(), [[best_time(job, budget=0.1) for job in jobs]]
+    while len(rounds) < 4 and time.perf_counter() - start < 5:
+        rounds.append([best_time(job, budget=0.1) for job in jobs])
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 class Attempt(NamedTuple):
     """The time and the answer of a slow peer. The answer is NaN if it was stopped or failed."""
 

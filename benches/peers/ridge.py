@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 import wdro
 
 from .data import Data, Floats, Problem, gaussian, z_scores
-from .harness import Row, best_time, clock, duration, figure, least
+from .harness import Row, best_time, clock, duration, figure, race
 
 RADIUS = 0.01
 ACCURACY = 1e-8
@@ -60,11 +60,10 @@ def compare(
 ) -> Row:
     _, x, y = problem
     model = robust(radius=radius, cost="l2" if metric is None else metric).fit(x, y)
-    seconds = best_time(lambda: model.fit(x, y))
-    inside = least(lambda: model.fit(x, y).fit_seconds_ or math.nan, budget=0.1)
-    extra = {"in the library": duration(inside), "Gram products": "–"}
-    if isinstance(x, np.ndarray) and len(x) > x.shape[1]:
-        extra["Gram products"] = figure(inside / best_time(lambda: x.T @ x, budget=0.05))
+    inside: list[float] = []
+
+    def ours() -> None:
+        inside.append(model.fit(problem.x, y).fit_seconds_ or math.nan)
 
     case, w = str(problem), model.coef_[0]
     if metric is not None:
@@ -76,9 +75,12 @@ def compare(
             same = Problem(case, x, y)
             slope = float(np.linalg.norm(w))
             _tuned[case] = list(accurate_peers(same, radius, slope, model.objective_))
-        times = {peer.solver: best_time(functools.partial(peer.fit, x, y)) for peer in _tuned[case]}
-    solver = min(times, key=times.__getitem__)
-    return Row(case, seconds, solver, times[solver], target, extra=extra)
+        peers = _tuned[case]
+        seconds, *times = race(ours, *(functools.partial(peer.fit, x, y) for peer in peers))
+    extra = {"in the library": duration(min(inside)), "Gram products": "–"}
+    if isinstance(x, np.ndarray) and len(x) > x.shape[1]:
+        extra["Gram products"] = figure(min(inside) / best_time(lambda: x.T @ x, budget=0.1))
+    return Row(case, seconds, peers[np.argmin(times)].solver, min(times), target, extra=extra)
 
 
 def dense_problems(data: Data) -> list[Problem]:
@@ -114,26 +116,23 @@ def order_two(data: Data) -> Iterator[Row]:
     for problem in dense_problems(data):
         _, x, y = problem
         first, second, on_kink = robust(), robust(order=2, radius=0.1), len(y) == 40
-        yield Row(
-            f"{problem}, rows on the kink" if on_kink else str(problem),
-            best_time(functools.partial(second.fit, x, y)),
-            "our order 1",
-            best_time(functools.partial(first.fit, x, y)),
-            target=1 / 10 if on_kink else 1 / 3,
-        )
+        seconds, before = race(*(functools.partial(model.fit, x, y) for model in (second, first)))
+        case = f"{problem}, rows on the kink" if on_kink else str(problem)
+        yield Row(case, seconds, "our order 1", before, target=1 / 10 if on_kink else 1 / 3)
 
 
 def cross_validated(data: Data) -> Iterator[Row]:
     """Ten folds and 25 grid points on both sides, each at its own default tolerance."""
     for problem in data.problems("breast_cancer", "spambase", "magic"):
         _, x, y = problem
-        times = {}
-        for solver in ("lbfgs", "newton-cholesky"):
-            peer = LogisticRegressionCV(Cs=GRID, cv=FOLDS, solver=solver, scoring="neg_log_loss")
-            with warnings.catch_warnings(action="ignore"):
-                times[solver] = best_time(functools.partial(peer.fit, x, y), budget=0.1)
-        solver = min(times, key=times.__getitem__)
-        for order in (1, 2):
-            model = robust(radius="cv", order=order, folds=FOLDS, grid=GRID)
-            seconds = best_time(functools.partial(model.fit, x, y))
-            yield Row(f"{problem}, order {order}", seconds, solver, times[solver], target=10)
+        solvers = ("lbfgs", "newton-cholesky")
+        models = [robust(radius="cv", order=order, folds=FOLDS, grid=GRID) for order in (1, 2)]
+        models += [
+            LogisticRegressionCV(Cs=GRID, cv=FOLDS, solver=solver, scoring="neg_log_loss")
+            for solver in solvers
+        ]
+        with warnings.catch_warnings(action="ignore"):
+            first, second, *times = race(*(functools.partial(m.fit, x, y) for m in models))
+        for order, seconds in ((1, first), (2, second)):
+            solver = solvers[np.argmin(times)]
+            yield Row(f"{problem}, order {order}", seconds, solver, min(times), target=10)

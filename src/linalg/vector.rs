@@ -1,6 +1,6 @@
 //! Sums over slices, which the compiler may not reorder into vector instructions by itself.
 
-use super::simd::{Isa, Lanes, Real, dispatch};
+use super::simd::{Isa, Lanes, dispatch};
 
 /// Σ aᵢbᵢ over the length of `a`.
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -31,6 +31,12 @@ pub(crate) fn sum(v: &[f64]) -> f64 {
     v.chunks(ONES.len()).map(|chunk| dot(chunk, &ONES)).sum()
 }
 
+/// The sum of `terms`, in whatever order lets the compiler use vectors, and without storing them.
+#[inline(always)]
+pub(crate) fn total(terms: impl Iterator<Item = f64>) -> f64 {
+    terms.fold(0.0, f64::algebraic_add)
+}
+
 /// The Euclidean length.
 pub(crate) fn length(v: &[f64]) -> f64 {
     dot(v, v).sqrt()
@@ -47,7 +53,7 @@ pub(crate) fn norm(v: &[f64], p: f64) -> f64 {
         return length(v);
     }
     if p == 1.0 {
-        return dispatch!(|isa| magnitudes_lanes(isa, v));
+        return total(v.iter().map(|x| x.abs()));
     }
     let top = largest(v);
     if p == f64::INFINITY || top == 0.0 {
@@ -55,15 +61,6 @@ pub(crate) fn norm(v: &[f64], p: f64) -> f64 {
     }
     let powers: f64 = v.iter().map(|x| (x.abs() / top).powf(p)).sum();
     top * powers.powf(p.recip())
-}
-
-#[inline(always)]
-fn magnitudes_lanes<S: Isa>(isa: S, v: &[f64]) -> f64 {
-    let mut sum = Lanes::zero(isa);
-    for chunk in v.chunks(S::WIDTH) {
-        sum = sum + Lanes::load_partial(isa, chunk).abs();
-    }
-    sum.sum()
 }
 
 /// `target += factor · v`, over the shorter of the two.

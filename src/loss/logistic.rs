@@ -6,7 +6,6 @@
 
 use super::{DeficitLoss, Kink, Response, Shape};
 use crate::linalg::simd::Real;
-use crate::linalg::vector::dot;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Logistic;
@@ -53,8 +52,9 @@ impl DeficitLoss for Logistic {
     }
 
     fn best_constant(self, targets: &[f64], masses: &[f64]) -> f64 {
-        let mass =
-            |sign: f64| dot(&targets.iter().map(|y| 1.0 + sign * y).collect::<Vec<_>>(), masses);
+        let mass = |sign: f64| {
+            targets.iter().zip(masses).map(|(y, mass)| mass * (1.0 + sign * y)).sum::<f64>()
+        };
         (mass(1.0) / mass(-1.0)).ln()
     }
 }

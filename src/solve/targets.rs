@@ -1,10 +1,13 @@
 //! Targets and weights in the form that the solvers read.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 
 use super::worst_case::mean_worst;
 use crate::error::{ProblemError, Result};
 use crate::learn::{Sample, class_index};
+use crate::linalg::vector::total;
 use crate::loss::{DeficitLoss, Loss, softmax, with_loss};
 
 /// What each row should predict, and how much it counts.
@@ -50,8 +53,25 @@ impl Targets {
     }
 
     /// How far each row's deficit falls as its single score rises by one.
-    pub fn signs(&self) -> Vec<f64> {
-        if self.classes.is_empty() { vec![1.0; self.values.len()] } else { self.values.clone() }
+    pub fn signs(&self) -> Cow<'_, [f64]> {
+        if self.classes.is_empty() {
+            vec![1.0; self.values.len()].into()
+        } else {
+            (&self.values).into()
+        }
+    }
+
+    /// Two classes as two rows, the negative first, each with the mass of its class.
+    pub fn merged(&self) -> Self {
+        let mass = |sign: f64| {
+            let rows = self.values.iter().zip(&self.masses);
+            total(rows.map(|(value, mass)| mass * (sign * value).max(0.0)))
+        };
+        Self {
+            classes: self.classes.clone(),
+            values: vec![-1.0, 1.0],
+            masses: vec![mass(-1.0), mass(1.0)],
+        }
     }
 
     /// Turns each row's single score into its deficit.

@@ -13,7 +13,7 @@
 
 use super::{Dual, Order};
 use crate::linalg::simd::{Isa, Lanes, dispatch};
-use crate::linalg::vector::{dot, scale};
+use crate::linalg::vector::{scale, sum, total};
 use crate::loss::{DeficitLoss, with_loss};
 
 /// One atom of each row.
@@ -46,15 +46,12 @@ pub(super) fn lower_bound(
     }
     let (mut net, mut squares, mut flipped) = (vec![0.0; signs.len()], 0.0, 0.0);
     for atom in &atoms {
-        let weighted: Vec<f64> =
-            atom.masses.iter().zip(&atom.slopes).map(|(mass, slope)| mass * slope).collect();
-        squares += dot(&weighted, &atom.slopes);
-        flipped += if atom.flipped { atom.masses.iter().sum() } else { 0.0 };
-        let turn = atom.turn();
-        net.iter_mut()
-            .zip(&weighted)
-            .zip(&signs)
-            .for_each(|((net, weighted), sign)| *net += turn * sign * weighted);
+        let (rows, turn) = (|| atom.masses.iter().zip(&atom.slopes), atom.turn());
+        squares += total(rows().map(|(mass, slope)| mass * slope * slope));
+        flipped += if atom.flipped { sum(&atom.masses) } else { 0.0 };
+        for ((net, (mass, slope)), sign) in net.iter_mut().zip(rows()).zip(&*signs) {
+            *net += turn * sign * mass * slope;
+        }
     }
     let Pull { length, doubt } = pull(&net);
     let (shape, budget) = (dual.loss.shape(), dual.ball.budget());
@@ -99,15 +96,12 @@ impl Atoms {
 pub(super) fn balance(atoms: &mut [Atoms], signs: &[f64]) {
     let (mut up, mut down) = (0.0, 0.0);
     for atom in atoms.iter() {
-        let pushes = |turn: f64| -> Vec<f64> {
-            atom.slopes
-                .iter()
-                .zip(signs)
-                .map(|(slope, sign)| (turn * sign * slope).max(0.0))
-                .collect()
+        let push = |turn: f64| {
+            let rows = atom.slopes.iter().zip(signs).zip(&atom.masses);
+            total(rows.map(|((slope, sign), mass)| mass * (turn * sign * slope).max(0.0)))
         };
-        up += dot(&pushes(atom.turn()), &atom.masses);
-        down += dot(&pushes(-atom.turn()), &atom.masses);
+        up += push(atom.turn());
+        down += push(-atom.turn());
     }
     let (stronger, kept) =
         if up > down { (1.0, down / up) } else { (-1.0, up / down.max(f64::MIN_POSITIVE)) };

@@ -89,7 +89,7 @@ impl Objective {
         let total = sample.total_weight() + 1.0;
         let objective = Self {
             x,
-            signs: dual.targets.signs(),
+            signs: dual.targets.signs().into_owned(),
             weights,
             factor,
             exponents,

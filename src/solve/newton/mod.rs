@@ -42,6 +42,11 @@ pub(super) trait Objective {
     /// The current point, with bounds on the optimum.
     fn certify(&self) -> Solution;
 
+    /// About what gap [`Self::certify`] would find, if it is worth stopping as soon as that is small.
+    fn expected_gap(&self) -> f64 {
+        f64::INFINITY
+    }
+
     /// The end of the direction, unchecked, if that is cheaper than [`Self::certify`].
     fn sketch(&self, _objective: f64) -> Option<Solution> {
         None
@@ -113,7 +118,8 @@ pub(super) fn minimise(objective: &mut impl Objective, goal: Goal, pace: Pace) -
         let step = search(objective, here, heading, goal.null_loss);
         here = step.to;
         let wanted = goal.gap(here.value);
-        if schedule.record(step, wanted) || iterations == MAX_ITERATIONS {
+        let is_near = schedule.record(step, wanted) || objective.expected_gap() <= wanted;
+        if is_near || iterations == MAX_ITERATIONS {
             let solution = Solution { iterations, ..objective.certify() };
             if goal.is_met(&solution) {
                 return Ok(solution);

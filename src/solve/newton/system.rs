@@ -77,9 +77,9 @@ impl System {
         Self { kept: Some(matrix), error, ..Self::default() }
     }
 
-    /// The same matrix, for other rows that it fits to about this relative error.
-    pub fn with_error(self, error: f64) -> Self {
-        Self { kept: self.kept, error, ..Self::default() }
+    /// The same matrix, for a first step on similar rows. That step will show how well it suits them.
+    pub fn handed_on(self) -> Self {
+        Self { kept: self.kept, ..Self::default() }
     }
 
     /// Takes no shortcut in precision.

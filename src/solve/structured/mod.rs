@@ -4,31 +4,34 @@
 //! [Newton](super::newton) step costs one weighted Gram product and a Cholesky factorisation
 //! whose side is the number of features, however many rows and kinks there are.
 
+mod context;
 mod coupling;
 mod design;
 mod flows;
 mod frame;
 mod multinomial;
 pub(super) mod null;
+mod ray;
 mod row_space;
 mod single;
+mod start;
 mod sweep;
 
 use ndarray::Array2;
 
-use self::design::Design;
+use self::context::Context;
 use self::frame::Frame;
 use self::multinomial::Multinomial;
 use self::null::Null;
 use self::single::Single;
 use super::newton::system::System;
 use super::newton::{Goal, Pace, minimise};
-use super::witness::{self, Atoms, Pull};
+use super::witness::Atoms;
 use super::{Certificate, Dual, Settings, Solution};
 use crate::cost::Norm;
 use crate::error::{Error, ProblemError, Result};
 use crate::linalg::parallel;
-use crate::linalg::vector::{add_scaled, dot, norm, scale, sum};
+use crate::linalg::vector::dot;
 
 /// The most numbers that a multinomial fit may hold for its pairs of classes.
 const MAX_PAIR_ENTRIES: usize = 100_000_000;
@@ -39,15 +42,6 @@ pub(super) struct Structured {
     null: Null,
     top_radius: f64,
     system: System,
-}
-
-/// One fit's view of the problem.
-struct Context<'a> {
-    dual: &'a Dual<'a>,
-    frame: &'a Frame,
-    null: &'a Null,
-    /// About the weight that the norm has in the objective.
-    norm_weight: f64,
 }
 
 impl Structured {
@@ -139,39 +133,6 @@ impl Structured {
         }
     }
 
-    /// A start for many rows: the optimum of a few of them, along with its Hessian.
-    fn rehearse(&mut self, dual: &Dual, goal: Goal) -> Option<Solution> {
-        let (count, columns) = (dual.sample.rows(), dual.sample.x().columns());
-        let few = (25 * (columns + 1)).max(count / 16).max(500);
-        if 8 * few > count || dual.ball.radius > 0.5 * self.top_radius {
-            return None;
-        }
-        // Outliers and rows of a rare class matter most, so they are the likeliest to be taken.
-        let mut pulls = vec![0.0; count];
-        for residual in &self.null.residuals {
-            pulls.iter_mut().zip(residual).for_each(|(pull, residual)| *pull += residual.abs());
-        }
-        let masses = &dual.targets.masses;
-        let floor = 0.2 * sum(&pulls);
-        add_scaled(&mut pulls, floor, masses);
-        let thinned = self.frame.full(dual.sample.x()).thin(&pulls, few);
-        let rows: Vec<usize> = (0..count).filter(|&row| thinned[row] > 0.0).collect();
-        let weights: Vec<f64> = rows.iter().map(|&i| masses[i] * thinned[i] / pulls[i]).collect();
-        let sample = dual.sample.select(&rows).and_then(|part| part.weighted(&weights)).ok()?;
-        // Fewer rows separate sooner, and need a larger radius to stay as near.
-        let radius = dual.ball.radius.max(0.1 * self.top_radius / (few as f64).sqrt());
-        let part = Dual::new(sample, dual.loss, dual.ball.with_radius(radius));
-        let part = part.ok()?.intercept(dual.intercept);
-        if part.targets.classes != dual.targets.classes {
-            return None;
-        }
-        let mut rehearsal = Self::in_frame(&part, self.frame.select(&rows)).ok()?;
-        let settings = Settings { tolerance: 1e-4, sketch: true, ..goal.settings.clone() };
-        let solution = rehearsal.solve(&part, &settings, None).ok().filter(is_informed)?;
-        self.system = rehearsal.system.with_error(2.0 * (columns as f64 / few as f64).sqrt());
-        Some(solution)
-    }
-
     fn null_solution(&self, dual: &Dual) -> Solution {
         let (context, null) =
             (Context::new(dual, &self.frame, &self.null, self.top_radius), &self.null);
@@ -190,7 +151,8 @@ impl Structured {
                 flows::even_flows(&null.descents),
             );
         }
-        let rows = null.residuals[0].iter().zip(dual.targets.signs()).zip(&masses);
+        let signs = dual.targets.signs();
+        let rows = null.residuals[0].iter().zip(&*signs).zip(&masses);
         let slopes = rows
             .map(|((residual, sign), mass)| if *mass > 0.0 { residual * sign / mass } else { 0.0 })
             .collect();
@@ -241,27 +203,6 @@ impl Structured {
             pace,
         )
     }
-
-    /// A point below the null model along its steepest descent, and the scores there.
-    fn steepest_step(&self, context: &Context) -> (Vec<f64>, Option<Vec<f64>>) {
-        let (dual, null, design) = (context.dual, &self.null, context.working());
-        let (masses, columns) = (&dual.targets.masses, design.columns());
-        let reduced = columns < dual.sample.x().columns();
-        let mut origin =
-            if reduced { design.gradient(&null.residuals[0]) } else { null.descents[0].clone() };
-        origin[columns] = 0.0;
-        let mut scores = design.scores(&origin);
-        let mean = if dual.intercept { dot(&scores, masses) } else { 0.0 };
-        scores.iter_mut().for_each(|score| *score -= mean);
-        let variance = dot(&scores.iter().map(|score| score * score).collect::<Vec<_>>(), masses);
-        let worthwhile = (1.0 - dual.ball.radius / self.top_radius).max(0.0);
-        let length = worthwhile * dot(&origin, &origin)
-            / (null.curvature * (variance + 1e-12 * mean * mean)).max(f64::MIN_POSITIVE);
-        scale(&mut origin, length);
-        origin[columns] = null.intercepts[0] - length * mean;
-        scores.iter_mut().for_each(|score| *score = null.intercepts[0] + length * *score);
-        (origin, Some(scores))
-    }
 }
 
 /// Whether the model uses the features, and so is a better start than the null model.
@@ -282,58 +223,4 @@ fn separates(dual: &Dual, solution: &Solution) -> Result<bool> {
         .zip(&targets.values)
         .zip(&targets.masses)
         .all(|(row, &mass)| mass == 0.0 || correct(row)))
-}
-
-impl<'a> Context<'a> {
-    fn new(dual: &'a Dual, frame: &'a Frame, null: &'a Null, top_radius: f64) -> Self {
-        // Coefficients that belong at zero are off by the rounding, which must not show in the loss.
-        let floor =
-            if frame.exponent == 1.0 || dual.ball.radius == 0.0 { 0.05 * top_radius } else { 0.0 };
-        Self { dual, frame, null, norm_weight: null.rate * dual.ball.radius.max(floor) }
-    }
-
-    fn working(&self) -> Design<'_> {
-        self.frame.working(self.dual.sample.x())
-    }
-
-    /// The rounding of the norm that moves the objective by about `width`.
-    fn norm_width(&self, width: f64) -> f64 {
-        width / self.norm_weight.max(1e-150)
-    }
-
-    /// The length of a gradient in v, in the norm of moves.
-    fn length(&self, gradient: &[f64]) -> f64 {
-        norm(&gradient[..self.frame.reach.len()], (1.0 - self.frame.exponent.recip()).recip())
-    }
-
-    /// The gradient in v of Σ uᵢ·scoreᵢ, shrunk by what rounding alone could account for, and the
-    /// most that this could be worth at `unknowns`. At radius zero no bound exists without it.
-    /// The scores at `unknowns` come from the same pass.
-    fn gradient(&self, u: &[f64], unknowns: &[f64]) -> (Vec<f64>, f64, Vec<f64>) {
-        let full = self.frame.full(self.dual.sample.x());
-        let (noise, w) = (16.0 * f64::EPSILON * norm(u, 1.0), full.map(unknowns.to_vec()));
-        let (mut gradient, scores) = full.x.transposed_product_beside(u, |first, scores| {
-            full.x.block_product(first, &w, scores);
-            scores.iter_mut().for_each(|score| *score += w[full.columns()]);
-        });
-        let mut doubt = 0.0;
-        for ((entry, reach), w) in gradient.iter_mut().zip(&self.frame.reach).zip(&w) {
-            let excused = entry.clamp(-noise * reach, noise * reach);
-            *entry -= excused;
-            doubt += (excused * w).abs();
-        }
-        (full.map(gradient), doubt, scores)
-    }
-
-    /// The lower bound that `atoms` prove, and the scores at `unknowns`.
-    fn lower_bound(&self, atoms: Vec<Atoms>, unknowns: &[f64]) -> (f64, Vec<f64>) {
-        let mut scores = Vec::new();
-        let lower =
-            witness::lower_bound(self.dual, atoms, unknowns[self.frame.reach.len()], |net| {
-                let (gradient, doubt, fresh) = self.gradient(net, unknowns);
-                scores = fresh;
-                Pull { length: self.length(&gradient), doubt }
-            });
-        (lower, scores)
-    }
 }

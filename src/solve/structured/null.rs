@@ -2,8 +2,8 @@
 //! radius path, and the point that a cold start leaves from.
 
 use super::design::Design;
-use crate::linalg::vector::dot;
-use crate::solve::{Dual, Order};
+use crate::linalg::vector::{add_scaled, dot, total};
+use crate::solve::{Dual, Order, Targets};
 
 pub(crate) struct Null {
     pub loss: f64,
@@ -31,24 +31,29 @@ impl Null {
     }
 
     pub fn single(dual: &Dual) -> Self {
-        let (targets, shape) = (&dual.targets, dual.loss.shape());
+        if dual.targets.classes.is_empty() {
+            return Self::of_rows(dual, &dual.targets);
+        }
+        // The rows of a class are all alike.
+        let merged = dual.targets.merged();
+        let null = Self::of_rows(dual, &merged);
+        let [low, high] =
+            [0, 1].map(|k| null.residuals[0][k] / merged.masses[k].max(f64::MIN_POSITIVE));
+        let rows = dual.targets.values.iter().zip(&dual.targets.masses);
+        let residual = rows.map(|(&sign, mass)| mass * if sign < 0.0 { low } else { high });
+        Self { residuals: vec![residual.collect()], ..null }
+    }
+
+    fn of_rows(dual: &Dual, targets: &Targets) -> Self {
+        let shape = dual.loss.shape();
         let intercept = if dual.intercept { targets.best_constant(dual.loss) } else { 0.0 };
         let deficits = targets.deficits(vec![intercept; targets.values.len()]);
         let signs = targets.signs();
-        let [values, mut slopes, curvatures] = if shape.classifies {
-            // The rows of a class are all alike.
-            let by_sign = |pair: Vec<f64>| {
-                let (low, high) = (pair[0], pair[1]);
-                signs.iter().map(|&sign| if sign < 0.0 { low } else { high }).collect()
-            };
-            dual.loss.plain_rows(&[intercept, -intercept]).map(by_sign)
-        } else {
-            dual.loss.plain_rows(&deficits)
-        };
+        let [values, mut slopes, curvatures] = dual.loss.plain_rows(&deficits);
         let pushes = |slopes: &[f64]| -> Vec<f64> {
             slopes
                 .iter()
-                .zip(&signs)
+                .zip(&*signs)
                 .zip(&targets.masses)
                 .map(|((a, sign), mass)| a * sign * mass)
                 .collect()
@@ -61,18 +66,11 @@ impl Null {
             let (surplus, leverage): (f64, f64) =
                 (pushes(&slopes).iter().sum(), pushes(&on_kink).iter().sum());
             if leverage != 0.0 {
-                crate::linalg::vector::add_scaled(
-                    &mut slopes,
-                    -(surplus / leverage).clamp(0.0, 1.0),
-                    &on_kink,
-                );
+                add_scaled(&mut slopes, -(surplus / leverage).clamp(0.0, 1.0), &on_kink);
             }
         }
         let residual = pushes(&slopes);
-        let squares: f64 = dot(
-            &residual,
-            &slopes.iter().zip(&signs).map(|(a, sign)| a * sign).collect::<Vec<_>>(),
-        );
+        let squares = total(slopes.iter().zip(&targets.masses).map(|(a, mass)| mass * a * a));
         let (loss, curvature) = (dot(&values, &targets.masses), dot(&curvatures, &targets.masses));
         Self {
             loss,

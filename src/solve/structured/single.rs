@@ -10,14 +10,19 @@ use ndarray::{Array2, s};
 use super::Context;
 use super::coupling::{Coupling, Outer, Scalars};
 use super::design::Design;
+use super::ray::Ray;
 use super::sweep::{Position, Rows, Sums, Turn};
 use crate::linalg::vector::{add_scaled, dot, norm};
+use crate::loss::Loss;
 use crate::solve::newton::norm::RoundNorm;
 use crate::solve::newton::system::{Equations, Lesson, RowCurvature, SMALL_SIDE, Size, System};
 use crate::solve::newton::terms::{Places, Spread, Terms};
 use crate::solve::newton::{Heading, Objective, Point};
 use crate::solve::worst_case::Exposure;
-use crate::solve::{Certificate, Solution};
+use crate::solve::{Certificate, Order, Solution};
+
+/// The work of a pass over the rows from which on each step is worth saving.
+const LARGE_PASS: usize = 1_000_000;
 
 pub(super) struct Single<'a> {
     context: &'a Context<'a>,
@@ -102,6 +107,19 @@ impl<'a> Single<'a> {
         }
     }
 
+    fn ray(&self) -> Ray<'_> {
+        Ray::new(&self.context.dual.targets, self.rows.deficits(self.length), self.rows.weights())
+    }
+
+    /// Whether to stop as soon as the gap allows. Smaller problems go on until the coefficients
+    /// have all their digits too, which takes them next to no time.
+    fn stops_early(&self) -> bool {
+        let dual = self.context.dual;
+        self.design.x.pass_work() >= LARGE_PASS
+            && self.width == 0.0
+            && (dual.loss, dual.ball.order) == (Loss::Logistic, Order::One)
+    }
+
     fn rows_have_kinks(&self) -> bool {
         self.creased || self.coupling.flip_price.is_some()
     }
@@ -166,7 +184,8 @@ impl<'a> Single<'a> {
     /// the model, and need no Gram product. The way from the null model shows if these are such.
     fn review_start(&mut self) {
         let (Context { null, frame, .. }, columns) = (self.context, self.design.columns());
-        if !self.system.is_blank() || columns != frame.reach.len() || columns > SMALL_SIDE {
+        let suits = self.context.dual.loss.classifies() && columns == frame.reach.len();
+        if !suits || !self.system.is_blank() || columns > SMALL_SIDE {
             return;
         }
         let (v, sums) = (&self.at.unknowns[..columns], &self.at.sums);
@@ -177,11 +196,7 @@ impl<'a> Single<'a> {
         let error = norm(&change, 2.0) * square.sqrt() / along;
         let across = sums.bb * dot(&frame.reach, &frame.reach) / columns as f64;
         if (0.7..1.4).contains(&(along / square / across)) && error < 0.25 {
-            let (intercept, weights) = (self.at.unknowns[columns], self.rows.weights());
-            let scores = self.design.scores(&self.at.unknowns);
-            let squares: Vec<f64> =
-                scores.iter().map(|score| (score - intercept).powi(2)).collect();
-            let scores = dot(&squares, &weights);
+            let scores = self.ray().curvature_of_scores(self.at.unknowns[columns]);
             let mut guess = Array2::from_diag_elem(columns + 1, across);
             for ((i, j), entry) in guess.slice_mut(s![..columns, ..columns]).indexed_iter_mut() {
                 *entry += (scores / square - across) * v[i] * v[j] / square;
@@ -271,6 +286,12 @@ impl Objective for Single<'_> {
         self.evaluate()
     }
 
+    fn expected_gap(&self) -> f64 {
+        // The gap is r·s·(1 − cos θ), for the angle θ between the coefficients and the rows' pull.
+        let gap = self.norm.value * dot(&self.at.gradient, &self.at.gradient);
+        if self.stops_early() { 0.6 * gap / self.context.dual.ball.radius } else { f64::INFINITY }
+    }
+
     fn sketch(&self, objective: f64) -> Option<Solution> {
         let Context { dual, frame, .. } = *self.context;
         let mut end = self.origin.clone();
@@ -288,7 +309,13 @@ impl Objective for Single<'_> {
         let zero_below = self.norm.zero_below(self.context.norm_width(self.width));
         unknowns[..columns].iter_mut().filter(|v| v.abs() <= zero_below).for_each(|v| *v = 0.0);
 
-        let (lower, scores) = self.context.lower_bound(self.rows.atoms(), &unknowns);
+        let mut atoms = self.rows.atoms();
+        if self.stops_early() {
+            let Evaluation { unknowns, gradient, .. } = &self.at;
+            let level = dual.intercept.then_some(gradient[self.design.columns()]);
+            self.ray().settle(&mut atoms[0].slopes, dot(gradient, unknowns), level);
+        }
+        let (lower, scores) = self.context.lower_bound(atoms, &unknowns);
         let deficits = dual.targets.deficits(scores);
         let slope = norm(&unknowns[..columns], frame.exponent);
         let exposure = Exposure {

@@ -154,6 +154,10 @@ impl Rows {
         }
     }
 
+    fn count(&self) -> usize {
+        self.parts.iter().map(|part| part.count).sum()
+    }
+
     /// From now on, rounds off the crease of the loss.
     pub fn crease(&mut self) {
         for part in &mut self.parts {
@@ -196,6 +200,16 @@ impl Rows {
         self.parts.iter().map(|part| &part.weights[..part.count]).collect::<Vec<_>>().concat()
     }
 
+    /// Each row's deficit, this far along the direction.
+    pub fn deficits(&self, length: f64) -> Vec<f64> {
+        let mut deficits = Vec::with_capacity(self.count());
+        for part in &self.parts {
+            let rows = part.deficits[..part.count].iter().zip(&part.changes);
+            deficits.extend(rows.map(|(deficit, change)| deficit + length * change));
+        }
+        deficits
+    }
+
     /// The distribution that the multipliers describe.
     pub fn atoms(&self) -> Vec<Atoms> {
         let middle = self.loss.shape().kink.map_or(0.0, |kink| kink.middle);
@@ -206,7 +220,7 @@ impl Rows {
         {
             let branches = if self.parts[0].creases[side].multipliers.is_empty() { 1 } else { 2 };
             for &sign in &[1.0, -1.0][..branches] {
-                let (mut masses, mut slopes) = (Vec::new(), Vec::new());
+                let [mut masses, mut slopes] = [(); 2].map(|()| Vec::with_capacity(self.count()));
                 for part in &self.parts {
                     let share = |row| {
                         part.flips.share(row, flip_sign) * part.creases[side].share(row, sign)

@@ -121,8 +121,9 @@ fn pairs_and_rows_for_the_cost_come_from_files() {
     desk.write("t.csv", "a,b,y\n0,0,no\n0,1,no\n1,0,yes\n1,1,yes\n");
     desk.write("other.csv", "b,a,y\n0,0,no\n0,1,no\n1,0,yes\n1,1,yes\n");
     desk.write("pairs.csv", "1,3,similar\n1,2,dissimilar\n");
-    let diagonal =
-        |options: &str| numbers(&desk.json(&format!("metric t.csv{options}"))["diagonal"]);
+    let diagonal = |options: &str| {
+        numbers(&desk.json(&format!("metric t.csv --max-condition 4{options}"))["diagonal"])
+    };
     assert_abs_diff_eq!(diagonal("")[..], [1.6, 0.4], epsilon = 1e-9);
     assert_abs_diff_eq!(diagonal(" --pairs pairs.csv")[..], [0.4, 1.6], epsilon = 1e-9);
     assert_abs_diff_eq!(diagonal(" --cost-rows other.csv")[..], [0.4, 1.6], epsilon = 1e-9);

@@ -55,9 +55,9 @@ fn folds_too_large_to_hold_at_once_reach_the_small_radius_that_many_rows_want() 
 
 #[test]
 fn on_twenty_rows_the_radius_is_steadier_than_the_lowest_point_of_the_curve() {
-    let (x, y) = logistic_rows(600, 5, 3.0);
+    let (x, y) = logistic_rows(4000, 5, 3.0);
     let (mut chosen, mut lowest) = (Vec::new(), Vec::new());
-    for first in (0..600).step_by(20) {
+    for first in (0..4000).step_by(20) {
         let rows = first..first + 20;
         let sample = Sample::new(x.slice(s![rows.clone(), ..]), y.slice(s![rows])).unwrap();
         let curve = validate(CrossValidation::new(), &Estimator::logistic(Euclidean), &sample);
