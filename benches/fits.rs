@@ -72,8 +72,8 @@ fn steps(criterion: &mut Criterion) {
 }
 
 /// linfa-logistic on the ridge problem that our order-1 fit solves, at its loosest tolerance that
-/// comes within 1e-8 of the optimum.
-#[cfg(feature = "linfa-peer")]
+/// comes within 1e-8 of the optimum. It needs `--features linfa`.
+#[cfg(feature = "linfa")]
 fn linfa_logistic(criterion: &mut Criterion) {
     use linfa::prelude::{Dataset, Fit};
     use wdro::solve::Linear;
@@ -105,7 +105,7 @@ fn linfa_logistic(criterion: &mut Criterion) {
     }
 }
 
-#[cfg(not(feature = "linfa-peer"))]
+#[cfg(not(feature = "linfa"))]
 fn linfa_logistic(_: &mut Criterion) {}
 
 criterion_group! {

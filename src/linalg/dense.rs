@@ -20,7 +20,7 @@ pub(super) fn product<S: Isa, const SQUARES: bool>(isa: S, x: &[f64], v: &[f64],
     let v_end = Lanes::load_partial(isa, &v[whole..]);
 
     let grouped = with_room(x, width, out.len()) / GROUP * GROUP;
-    for (group, out) in out[..grouped].chunks_exact_mut(GROUP).enumerate() {
+    for (group, out) in out[..grouped].as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
         let mut rows = [x; GROUP];
         let mut sums = [v_end; GROUP];
         for k in 0..GROUP {
@@ -81,7 +81,7 @@ pub(super) fn add_transposed<S: Isa>(isa: S, x: &[f64], u: &[f64], out: &mut [f6
 fn add_panel<S: Isa, const N: usize>(isa: S, x: &[f64], width: usize, u: &[f64], out: &mut [f64]) {
     let zero = Lanes::zero(isa);
     let mut sums = [[zero; N]; 2];
-    for (pair, factors) in u.chunks_exact(2).enumerate() {
+    for (pair, factors) in u.as_chunks::<2>().0.iter().enumerate() {
         for (side, sums) in sums.iter_mut().enumerate() {
             let start = (2 * pair + side) * width;
             let (row, factor) = (&x[start..start + N * S::WIDTH], zero.splat(factors[side]));

@@ -66,7 +66,7 @@ impl RoundNorm {
     fn largest(&mut self, v: &[f64], width: f64) {
         self.peak.evaluate(&both_signs(v), width);
         let fold = |values: &[f64], sign: f64| {
-            values.chunks_exact(2).map(|pair| pair[0] + sign * pair[1]).collect()
+            values.as_chunks().0.iter().map(|[up, down]| up + sign * down).collect()
         };
         self.value = self.peak.value;
         self.gradient = fold(&self.peak.slopes, -1.0);

@@ -60,6 +60,29 @@ fn repeating_every_column_is_scaling_it() {
 }
 
 #[test]
+fn a_large_fit_that_stops_early_has_the_optimum_of_its_distinct_rows() {
+    let mut x = gaussian(&mut rng(5), 1500, 20);
+    let y = noisy_labels(&x, 6);
+    let estimator = Estimator::logistic(Euclidean).order(Order::One).radius(0.01);
+    // Uncorrelated features need no Gram product, and the second kind does.
+    for correlate in [0.0, 2.0] {
+        x += &(x.sum_axis(Axis(1)).insert_axis(Axis(1)) * correlate).mapv(f64::cbrt);
+        let tall = concatenate(Axis(0), &[x.view(); 20]).unwrap();
+        let labels = concatenate(Axis(0), &[y.view(); 20]).unwrap();
+        for estimator in [estimator.clone(), estimator.clone().intercept(false)] {
+            let (few, many) =
+                (estimator.fit(&x, &y).unwrap(), estimator.fit(&tall, &labels).unwrap());
+            let proof = many.certificate().unwrap();
+            assert!(proof.gap < 1e-8 && proof.lower <= few.worst_case_loss() + 1e-14);
+            assert_abs_diff_eq!(many.worst_case_loss(), few.worst_case_loss(), epsilon = 1e-8);
+            assert_abs_diff_eq!(many.coefficients(), few.coefficients(), epsilon = 1e-3);
+            let exact = estimator.tolerance(1e-12).fit(&tall, &labels).unwrap();
+            assert_abs_diff_eq!(exact.coefficients(), few.coefficients(), epsilon = 1e-5);
+        }
+    }
+}
+
+#[test]
 fn the_number_of_threads_changes_no_bit() {
     let (x, y) = standardised("spambase");
     for estimator in

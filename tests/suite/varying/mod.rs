@@ -101,7 +101,7 @@ fn noisy(seed: u64, rows: usize, columns: usize, noise: f64) -> (Array2<f64>, Ar
 
 /// The paper's non-linear cost, learned on these rows.
 fn learned(x: &Array2<f64>, y: &Array1<f64>) -> Embedded<Squares> {
-    let metric = MetricSdp::new().fit(&Squares.map_rows(&x.into()).unwrap(), y).unwrap();
+    let metric = MetricSdp::new().fit(Squares.map_rows(&x.into()).unwrap(), y).unwrap();
     Embedded::new(Squares, metric.cost().clone(), x.ncols()).unwrap()
 }
 

@@ -50,7 +50,7 @@ impl Problem {
         let sdp = MetricSdp::new()
             .similarity(similarity)
             .max_condition([4.0, 4.0, 30.0][rng.random_range(0..3)]);
-        let metric = sdp.fit(&Squares.map_rows(&(&x).into()).unwrap(), &y).unwrap();
+        let metric = sdp.fit(Squares.map_rows(&(&x).into()).unwrap(), &y).unwrap();
         let flips = loss.classifies() && rng.random_bool(0.3);
         Self {
             cost: Embedded::new(Squares, metric.cost().clone(), width).unwrap(),

@@ -171,7 +171,7 @@ fn moves(
     let shown = if radius == own { short(radius) } else { plain(radius) };
     let mut how = match moves.len() {
         0 => format!("At radius {shown} the adversary gains nothing by moving these rows."),
-        ..ARROWS => {
+        1..ARROWS => {
             format!("The arrows are the longer moves of the worst shift of radius {shown}.")
         }
         _ => format!(
