@@ -28,6 +28,7 @@
 //! |---|---|
 //! | fit with a given cost and radius, and no preprocessing | [`Estimator`] |
 //! | scale, learn the cost and choose the radius, as `wdro fit` does | [`pipeline::Recipe`] |
+//! | choose the radius yourself | [`select::CrossValidation`], [`select::rwpi_radius`], [`RadiusPath`] |
 //! | read a file | [`data::Table`] |
 //! | write a cost of your own | [`cost::TransportCost`] |
 //! | evaluate the dual, or see its conic program | [`solve::Dual`] |

@@ -69,7 +69,7 @@ impl Cost {
         let (x, metric) = (x.matrix()?, self.mahalanobis().filter(|_| embed));
         let rows = threads::run(py, x.entries() * 8, || {
             let scaled = self.scaler.transform(&x)?;
-            metric.map_or_else(|| Ok(scaled.to_dense().into_owned()), |cost| cost.embed(&scaled))
+            metric.map_or_else(|| scaled.to_array(), |cost| cost.embed(&scaled))
         })?;
         Ok(rows.into_pyarray(py))
     }

@@ -110,9 +110,15 @@ impl Model {
 
     /// The features that the model's encoder makes of the text of a table.
     fn encode<'py>(&self, py: Python<'py>, csv: &[u8]) -> Outcome<Grid<'py>> {
-        let dense = |x: Matrix| Ok(x.to_dense().into_owned());
+        let dense = |x: Matrix| x.to_array();
         let encode = || self.0.with_features(Table::from_bytes(csv)?, dense);
         Ok(threads::run(py, csv.len(), encode)?.into_pyarray(py))
+    }
+
+    /// Refuses to calibrate on the rows that it was fitted on.
+    fn check_unseen(&self, py: Python, rows: Labelled) -> Outcome<()> {
+        let sample = rows.sample()?;
+        threads::run(py, self.work(sample.x()), || self.0.check_unseen(&sample))
     }
 
     /// One line for each score, one column for each row.

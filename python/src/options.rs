@@ -116,7 +116,7 @@ impl<'py> Options<'py> {
 
     /// `ball` with any order and flip cost that are given.
     pub fn ball(&self, ball: &wdro::Ball) -> Outcome<wdro::Ball> {
-        let flip_cost = self.typed("flip_cost", "a number")?.or(ball.flip_cost);
+        let flip_cost = self.word("flip_cost")?.or(ball.flip_cost);
         Ok(wdro::Ball {
             order: self.word("order")?.unwrap_or(ball.order),
             flip_cost: flip_cost.filter(|&cost| cost != f64::INFINITY),

@@ -118,6 +118,8 @@ class Conformal:
                     kind = type(estimator).__name__
                     raise ValueError(f"{self.method} needs probabilities, which {kind} lacks")
                 options["method"] = "given"
+            if isinstance(estimator, RobustModel):
+                estimator._model.check_unseen(estimator._labelled(X, y, sample_weight))
             said = self._said(X, spreads, beside)
             weights = _input.optional_numbers(sample_weight, "sample_weight")
             self._calibration = _core.Calibration.fit(options, said, self._targets(y), weights)

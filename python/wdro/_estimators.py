@@ -127,6 +127,12 @@ class DROClassifier(ClassifierMixin, RobustModel):  # type: ignore[misc]
         """The probability of each of `classes_`, for each row. The hinge loss has none."""
         return self._model.probabilities(self._rows(X))
 
+    @available_if(lambda self: self.loss != "hinge")  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Features) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.predict_proba(X)))
+
 
 class DRORegressor(RegressorMixin, RobustModel):  # type: ignore[misc]
     """A linear regression with the least worst-case loss over a Wasserstein ball.

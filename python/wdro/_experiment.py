@@ -1,5 +1,6 @@
 """Table 1 of Blanchet, Kang, Zhang and Murthy, as records that `pandas.DataFrame` takes."""
 
+import json
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -42,7 +43,7 @@ def reproduce(
     list of dict
         One for each set and method, with the keys of the cells of ``wdro reproduce --json``.
     """
-    return _core.reproduce(_input.options(locals()), data)
+    return _records(_core.reproduce(_input.options(locals()), data))
 
 
 def compare(
@@ -58,4 +59,8 @@ def compare(
 ) -> list[dict[str, Any]]:
     """`reproduce` on your own rows of two classes, split into `train_rows` and `test_rows`."""
     options = _input.options(locals())
-    return _core.compare(options, (_input.any_rows(X), _labels.encode(y)[1], None))
+    return _records(_core.compare(options, (_input.any_rows(X), _labels.encode(y)[1], None)))
+
+
+def _records(text: str) -> list[dict[str, Any]]:
+    return [dict(pairs) for pairs in json.loads(text)]

@@ -26,7 +26,8 @@ def encode(y: ArrayLike | None) -> tuple[Labels, Floats]:
     distinct = set(y.tolist())
     if y.dtype.kind in "Oc" and not all(isinstance(label, str) for label in distinct):
         raise ValueError(
-            "Unknown label type: classes must be all numbers or all text, none missing"
+            "Unknown label type: an array of objects must hold text only, with none missing. "
+            "Give numbers a numeric type"
         )
     ordered = np.array(sorted(distinct), dtype=y.dtype)
     return ordered, places_among(ordered, y)

@@ -44,7 +44,7 @@ use crate::learn::Sample;
 use crate::linalg::Matrix;
 use crate::model::LinearModel;
 use crate::solve::varying::Opponent;
-use crate::solve::{Ball, Dual, Order};
+use crate::solve::{Ball, Dual};
 
 /// A model and some rows, prepared for questions about the worst case at any radius.
 #[derive(Debug, Clone)]
@@ -73,11 +73,6 @@ impl<'a> Adversary<'a> {
     /// The adversary with the model's own cost, order and flip cost.
     pub fn new(model: &'a LinearModel, sample: &'a Sample) -> Result<Self> {
         Self::in_ball(model, sample, model.ball().clone())
-    }
-
-    /// The adversary with the model's own cost and flip cost, at this order.
-    pub fn at_order(model: &'a LinearModel, sample: &'a Sample, order: Order) -> Result<Self> {
-        Self::in_ball(model, sample, Ball { order, ..model.ball().clone() })
     }
 
     /// The adversary with the cost, order and flip cost of `ball`. Each question names its radius.

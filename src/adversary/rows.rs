@@ -135,6 +135,7 @@ impl<'a> WorstCase<'a> {
 
     /// All the rows with their targets and weights, as a dense table.
     pub fn to_sample(&self) -> Result<Sample<'static>> {
+        crate::error::Limit::Cells.check(self.rows().len().saturating_mul(self.x.columns()))?;
         let mut x = Array2::zeros((self.rows().len(), self.x.columns()));
         for (index, mut row) in x.rows_mut().into_iter().enumerate() {
             row.assign(&ndarray::aview1(&self.features(index)));

@@ -4,13 +4,14 @@ use ndarray::{Array2, AsArray};
 use serde::{Deserialize, Serialize};
 
 use super::class_score::Purpose;
-use super::forecast::{are_classes, flat};
+use super::forecast::are_classes;
 use super::shift::slack;
 use super::threshold::Sorted;
 use super::value_score::residual_intervals;
 use super::{Alpha, Forecast, Guarantee, Method, Regions, Sets, Shift, Threshold};
 use crate::error::{ConformalError, Result};
 use crate::learn::class_index;
+use crate::learn::flat;
 
 /// The thresholds of one model. One that is read from a file is checked to be whole.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

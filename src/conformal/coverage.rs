@@ -4,8 +4,9 @@ use ndarray::AsArray;
 use serde::Serialize;
 
 use super::Regions;
-use super::forecast::{check_targets, check_weights, flat};
+use super::forecast::{check_targets, check_weights};
 use crate::error::{Error, Result};
+use crate::learn::flat;
 
 /// How some regions fared on labelled rows.
 #[derive(Debug, Clone, PartialEq, Default, Serialize)]

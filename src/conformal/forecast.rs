@@ -9,6 +9,7 @@ use ndarray::{AsArray, Ix2};
 use super::{Estimate, Method};
 use crate::error::{ConformalError, Result};
 use crate::learn::Predictions;
+use crate::learn::flat;
 use crate::linalg::Matrix;
 use crate::linalg::vector::dot;
 
@@ -33,11 +34,6 @@ pub struct Forecast<'a> {
 pub(super) struct Groups {
     pub names: Vec<String>,
     pub places: Vec<usize>,
-}
-
-pub(super) fn flat<'a, D: ndarray::Dimension>(array: impl AsArray<'a, f64, D>) -> Cow<'a, [f64]> {
-    let view = array.into();
-    view.to_slice().map_or_else(|| view.iter().copied().collect(), Cow::Borrowed)
 }
 
 impl<'a> Forecast<'a> {

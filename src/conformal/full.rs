@@ -93,9 +93,7 @@ impl<L: Learner> FullConformal<'_, L> {
         // The rows of one matrix are all dense or all sparse.
         let (known, new) = match self.sample.x().is_sparse() == x.is_sparse() {
             true => (self.sample.x().view(), x.view()),
-            false => {
-                (self.sample.x().to_dense().into_owned().into(), x.to_dense().into_owned().into())
-            }
+            false => (self.sample.x().to_array()?.into(), x.to_array()?.into()),
         };
         let (centres, progress) = (predictions.point(), &self.settings.progress);
         let everything = self.settings.alpha.spare(self.sample.total_weight()) < 0.0;

@@ -6,9 +6,9 @@ use ndarray::AsArray;
 
 use super::calibration::Parts;
 use super::class_score::Purpose;
-use super::forecast::flat;
 use super::{Alpha, Calibration, Forecast, Method, Stratum, Threshold};
 use crate::error::{ConformalError, ProblemError, Result};
+use crate::learn::flat;
 use crate::learn::{Progress, class_index};
 
 /// The choices that define conformal prediction, apart from the rows.

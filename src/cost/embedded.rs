@@ -28,16 +28,6 @@ impl<M: FeatureMap> Embedded<M> {
         Ok(Self { map, metric, width })
     }
 
-    /// Φ.
-    pub fn map(&self) -> &M {
-        &self.map
-    }
-
-    /// The distance between features.
-    pub fn metric(&self) -> &Mahalanobis {
-        &self.metric
-    }
-
     /// The cost that agrees with this one on short moves, and is solved exactly.
     pub fn linearised(self) -> Result<Linearised<M>> {
         let rank = self.metric.spectrum().iter().filter(|&&value| value > 0.0).count();
@@ -62,6 +52,9 @@ impl<M: FeatureMap> TransportCost for Embedded<M> {
     }
 
     fn gradient(&self, from: &[f64], to: &[f64], gradient: &mut [f64]) {
+        if [to.len(), gradient.len()] != [self.width; 2] {
+            return gradient.fill(f64::NAN);
+        }
         let mut outer = vec![0.0; self.metric.side()];
         self.metric.gradient(&self.features(from), &self.features(to), &mut outer);
         self.map.pull_back(to, &outer, gradient);
@@ -87,11 +80,6 @@ pub struct Linearised<M> {
 }
 
 impl<M: FeatureMap> Linearised<M> {
-    /// The cost that this one linearises.
-    pub fn exact(&self) -> &Embedded<M> {
-        &self.exact
-    }
-
     /// The move from `from` to `to`, and its product with A(`from`).
     fn step_and_image(&self, from: &[f64], to: &[f64]) -> (Vec<f64>, Vec<f64>) {
         let width = self.exact.width;

@@ -92,7 +92,7 @@ impl Factor {
     }
 
     /// The side of the matrix, unless any will do.
-    pub fn dimension(&self) -> Option<usize> {
+    pub(crate) fn dimension(&self) -> Option<usize> {
         match self {
             Self::Identity => None,
             Self::Diagonal(Diagonal(roots)) => Some(roots.len()),

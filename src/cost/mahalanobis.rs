@@ -27,7 +27,7 @@ pub struct Mahalanobis(Factor);
 
 impl Mahalanobis {
     /// The largest side at which Λ is taken or given as a full matrix.
-    pub const MAX_MATRIX_SIDE: usize = 10_000;
+    pub(crate) const MAX_MATRIX_SIDE: usize = 10_000;
 
     /// The cost of a symmetric matrix Λ. Eigenvalues that are only rounding become exactly zero.
     pub fn new<'a>(matrix: impl AsArray<'a, f64, Ix2>) -> Result<Self> {
@@ -54,7 +54,7 @@ impl Mahalanobis {
     }
 
     /// The number of features, which is the side of Λ.
-    pub fn side(&self) -> usize {
+    pub(crate) fn side(&self) -> usize {
         self.0.dimension().unwrap_or(0)
     }
 
@@ -105,7 +105,7 @@ impl Mahalanobis {
     pub fn embed(&self, x: &Matrix) -> Result<Array2<f64>> {
         x.check_width(self.side())?;
         x.check_finite()?;
-        let mut rows = x.to_dense().into_owned();
+        let mut rows = x.to_array()?;
         self.0.apply_to_rows(&mut rows, self.side());
         Ok(rows)
     }

@@ -22,7 +22,7 @@ pub use maps::{IdentityMap, Squares};
 pub(crate) use norm::cost_of_norm;
 pub use norm::{Euclidean, LqNorm};
 
-use crate::error::Result;
+use crate::error::{Limit, Result};
 use crate::linalg::Matrix;
 
 /// A distance between feature vectors. Order 1 charges the distance, and order 2 its square.
@@ -90,6 +90,7 @@ pub trait FeatureMap: Debug + Send + Sync {
     /// Φ of each row, to learn a metric on.
     fn map_rows(&self, x: &Matrix) -> Result<Array2<f64>> {
         x.check_finite()?;
+        Limit::Cells.check(x.rows().saturating_mul(self.features(x.columns())))?;
         let x = x.to_dense();
         let mut mapped = Array2::zeros((x.nrows(), self.features(x.ncols())));
         for (row, mut out) in x.rows().into_iter().zip(mapped.rows_mut()) {

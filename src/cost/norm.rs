@@ -33,12 +33,12 @@ impl LqNorm {
     }
 
     /// q.
-    pub fn exponent(self) -> f64 {
+    pub(crate) fn exponent(self) -> f64 {
         self.inverse_exponent.recip()
     }
 
     /// The p with 1/p + 1/q = 1.
-    pub fn dual_exponent(self) -> f64 {
+    pub(crate) fn dual_exponent(self) -> f64 {
         (1.0 - self.inverse_exponent).recip()
     }
 }

@@ -43,8 +43,7 @@ pub enum Note {
 pub enum Unused {
     /// It holds the weights.
     Weights,
-    /// It holds the groups.
-    Group,
+
     /// The user asked to ignore it.
     Ignored,
     /// It numbers or names the rows.
@@ -101,7 +100,7 @@ impl fmt::Display for Unused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Weights => "the weights",
-            Self::Group => "the groups, not a feature",
+
             Self::Ignored => "ignored",
             Self::Index => "dropped, as it identifies the rows",
             Self::FreeText => {

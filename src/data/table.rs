@@ -84,7 +84,7 @@ impl Table {
     }
 
     /// Whether the file names its columns.
-    pub fn has_header(&self) -> bool {
+    pub(crate) fn has_header(&self) -> bool {
         self.has_header
     }
 

@@ -89,7 +89,7 @@ impl Axes {
 
     /// The parts of `v` along the axes; zero where an axis is missing.
     pub fn parts(&self, v: &[f64]) -> [f64; 2] {
-        [0, 1].map(|k| self.0.get(k).map_or(0.0, |axis| dot(axis, v)))
+        [0, 1].map(|k| self.0.get(k).map_or(0.0, |axis| dot(&axis[..axis.len().min(v.len())], v)))
     }
 }
 

@@ -18,7 +18,7 @@ pub enum ConformalError {
     Share { what: &'static str, value: f64 },
     #[error("there are {rows} rows but {found} {what}")]
     Count { what: &'static str, rows: usize, found: usize },
-    #[error("the {what} of row {} is {value}; it must be {wanted}", row + 1)]
+    #[error("the {what} of row {} is {value:?}; it must be {wanted}", row + 1)]
     Value { what: &'static str, row: usize, value: f64, wanted: &'static str },
     #[error("the score of row {} is NaN; scores must be numbers", row + 1)]
     NanScore { row: usize },

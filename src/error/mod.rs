@@ -45,9 +45,9 @@ pub enum Error {
     NotFinite { row: usize, column: usize, value: f64 },
     #[error("the target of row {} is {value}; targets must be finite", row + 1)]
     Target { row: usize, value: f64 },
-    #[error("the weight of row {} is {value}; weights must be finite and not negative", row + 1)]
+    #[error("the weight of row {} is {value:?}; weights must be finite and not negative, and below 1e300", row + 1)]
     Weight { row: usize, value: f64 },
-    #[error("every weight is zero")]
+    #[error("every weight is zero, or too small to tell from it")]
     ZeroWeights,
     #[error("sparse row {} has bounds or columns that are out of order or out of range", row + 1)]
     SparseLayout { row: usize },

@@ -58,8 +58,6 @@ pub enum PipelineError {
         "the worst-case rows lie too far out to be given in the original units; use a smaller radius, or order 2"
     )]
     TooFarToUnscale,
-    #[error("{rows} dense rows of {columns} features are past the limit of {limit} values")]
-    TooManyMovedValues { rows: usize, columns: usize, limit: u64 },
     #[error("the share of rows for calibration must lie strictly between 0 and 1, not {0}")]
     CalibrationShare(f64),
     #[error("setting {count} of {rows} rows aside leaves one side with none; add rows")]

@@ -10,7 +10,7 @@ pub enum ProblemError {
     UnknownSolver(String),
     #[error("the order must be 1 or 2, not `{0}`")]
     UnknownOrder(String),
-    #[error("the radius must be finite and not negative, not {0}")]
+    #[error("the radius must be finite and not negative, and so must its square; found {0:?}")]
     Radius(f64),
     #[error("the flip cost must be above zero, not {0}")]
     FlipCost(f64),
@@ -44,7 +44,7 @@ pub enum ProblemError {
         "the classes are separable, so at radius 0 the loss has no minimum; any radius above 0 has one"
     )]
     Separable,
-    #[error("the features are too large to square; scale them")]
+    #[error("the features or targets are too large to square; scale them")]
     Overflow,
     #[error(
         "the fit did not converge: its duality gap is {gap:.1e} and must be at most {wanted:.1e}"

@@ -24,6 +24,17 @@ pub enum Origin {
     Altered,
 }
 
+impl Origin {
+    /// Its word in a record.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bundled => "bundled",
+            Self::Published => "published",
+            Self::Altered => "altered",
+        }
+    }
+}
+
 /// Rows of two classes, and the sizes at which to split them.
 #[derive(Debug, Clone)]
 pub struct Dataset {

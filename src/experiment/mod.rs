@@ -22,6 +22,7 @@ mod fetch;
 mod files;
 mod method;
 mod published;
+mod record;
 mod run;
 mod scores;
 mod unpenalised;
@@ -31,6 +32,7 @@ pub use dataset::{Dataset, Origin};
 #[cfg(feature = "fetch")]
 pub use fetch::{UCI, cache_folder};
 pub use method::Method;
+pub use record::Record;
 pub use run::Experiment;
 pub use scores::{Cell, Scores, Spread};
 

@@ -9,7 +9,7 @@ use ndarray::{Array1, Array2};
 pub(crate) use distinct::Distinct;
 pub use progress::Progress;
 pub use sample::Sample;
-pub(crate) use sample::class_index;
+pub(crate) use sample::{class_index, flat};
 
 use crate::error::Result;
 use crate::linalg::Matrix;

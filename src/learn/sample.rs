@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ndarray::{ArrayView1, AsArray};
+use ndarray::{AsArray, Dimension};
 
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
@@ -18,19 +18,21 @@ pub struct Sample<'a> {
     weights: Option<Cow<'a, [f64]>>,
 }
 
-fn borrow(view: ArrayView1<'_, f64>) -> Cow<'_, [f64]> {
-    view.to_slice().map_or_else(|| view.to_vec().into(), Cow::Borrowed)
+/// The numbers of `array` row after row, borrowed if they lie so.
+pub(crate) fn flat<'a, D: Dimension>(array: impl AsArray<'a, f64, D>) -> Cow<'a, [f64]> {
+    let view = array.into();
+    view.to_slice().map_or_else(|| view.iter().copied().collect(), Cow::Borrowed)
 }
 
 impl<'a> Sample<'a> {
     /// Rows of equal weight.
     pub fn new(x: impl Into<Matrix<'a>>, y: impl AsArray<'a, f64>) -> Result<Self> {
-        Self::from_parts(x.into(), borrow(y.into()), None)
+        Self::from_parts(x.into(), flat(y), None)
     }
 
     /// The same rows with these weights.
     pub fn weighted(self, weights: impl AsArray<'a, f64>) -> Result<Self> {
-        Self::from_parts(self.x, self.y, Some(borrow(weights.into())))
+        Self::from_parts(self.x, self.y, Some(flat(weights)))
     }
 
     /// A sample from parts that are each borrowed or owned.
@@ -56,7 +58,7 @@ impl<'a> Sample<'a> {
             if let Some(row) = weights.iter().position(|weight| !(0.0..1e300).contains(weight)) {
                 return Err(Error::Weight { row, value: weights[row] });
             }
-            if weights.iter().all(|&weight| weight == 0.0) {
+            if weights.iter().all(|&weight| weight < f64::MIN_POSITIVE) {
                 return Err(Error::ZeroWeights);
             }
         }

@@ -151,7 +151,7 @@ impl RadiusPath<'_> {
     }
 
     /// Starts the next fit from `model`, if that has the same features and classes.
-    pub fn start_from(&mut self, model: &LinearModel) {
+    pub(crate) fn start_from(&mut self, model: &LinearModel) {
         let dual = &self.0.dual;
         if model.classes() == dual.targets.classes && model.features() == dual.sample.x().columns()
         {

@@ -65,7 +65,7 @@ impl FittedCost {
     }
 
     /// The cost itself, for rows of `width` features.
-    pub fn transport(&self, width: usize) -> Result<Arc<dyn TransportCost>> {
+    pub(crate) fn transport(&self, width: usize) -> Result<Arc<dyn TransportCost>> {
         let embedded =
             |metric: &LearnedMetric| Embedded::new(Squares, metric.cost().clone(), width);
         Ok(match self {

@@ -30,7 +30,7 @@ pub enum CostChoice {
 
 impl CostChoice {
     /// Whether pairs of rows teach this cost.
-    pub fn is_learned(&self) -> bool {
+    pub(crate) fn is_learned(&self) -> bool {
         *self == Self::Learned || self.varies()
     }
 

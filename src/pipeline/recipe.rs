@@ -42,7 +42,7 @@ pub struct Recipe {
     /// The loss; logistic by default.
     pub loss: Loss,
     /// The transport cost. By default it is learned; but it is Euclidean for sparse rows of more
-    /// than 4,096 columns, and where rows and columns both exceed 512.
+    /// than 4,096 columns, and past 512 columns if the rows exceed 512 or the cells 2²⁴.
     pub cost: Option<CostChoice>,
     /// The order. By default it is 2 where the loss has it; but 1 for the RWPI radius of a
     /// classifier, and for a classifier on sparse rows of more than 4,096 columns.

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::rows::Encoded;
-use super::{Pipeline, Recipe, TableModel, TrainingTable, side_files};
+use super::{Pipeline, RadiusChoice, Recipe, TableModel, TrainingTable, side_files};
 use crate::adversary::WorstCase;
 use crate::data::{Limit, Table};
 use crate::error::{Error, PipelineError, Result};
@@ -15,14 +15,15 @@ impl Recipe {
     /// A pipeline around coefficients that came from elsewhere, ready to be stressed.
     ///
     /// The scaling and the cost are learned from `sample`, and the coefficients refer to the
-    /// scaled features. Nothing is fitted, so its radius is zero and it has no certificate.
+    /// scaled features. Nothing is fitted, so it has no certificate, and its radius is zero
+    /// unless the recipe fixes one.
     pub fn adopt(&self, linear: Linear, sample: &Sample) -> Result<Pipeline> {
         let (scaler, cost) = self.learn_cost(sample)?;
         let classes = if self.loss.classifies() { sample.classes().len() } else { 0 };
         let ball = Ball {
             cost: cost.transport(scaler.width())?,
             order: self.order.unwrap_or(Order::default_for(self.loss, classes)),
-            radius: 0.0,
+            radius: if let RadiusChoice::Fixed(radius) = self.radius { radius } else { 0.0 },
             flip_cost: self.flip_cost.fixed(),
         };
         let scaled = scaler.transform_sample(sample)?;
@@ -47,11 +48,8 @@ impl Pipeline {
     /// The adversary worked on the scaled form of `original`. A row that it left alone comes back
     /// to the bit.
     pub fn unscale(&self, worst: &WorstCase, original: &Sample) -> Result<Array2<f64>> {
-        let (rows, columns, limit) =
-            (worst.rows().len(), self.scaler.width(), Limit::Cells.value());
-        if rows as u64 * columns as u64 > limit {
-            return Err(PipelineError::TooManyMovedValues { rows, columns, limit }.into());
-        }
+        let (rows, columns) = (worst.rows().len(), self.scaler.width());
+        Limit::Cells.check(rows.saturating_mul(columns))?;
         original.x().check_width(columns)?;
         let mut unscaled = Array2::zeros((rows, columns));
         for (index, (moved, mut out)) in worst.rows().iter().zip(unscaled.rows_mut()).enumerate() {

@@ -91,9 +91,9 @@ impl TableModel {
         self.rows
     }
 
-    /// Whether nearly all of these unscaled rows are ones that it was fitted on.
-    pub fn was_fitted_on(&self, sample: &Sample) -> bool {
-        self.fingerprint.check(sample).is_err()
+    /// Refuses unscaled rows of which half or more are ones that it was fitted on.
+    pub fn check_unseen(&self, sample: &Sample) -> Result<()> {
+        self.fingerprint.check(sample)
     }
 
     /// The name of the class whose target is `label`.

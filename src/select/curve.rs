@@ -71,12 +71,9 @@ impl Judge {
     /// for the squared loss and Laplace noise for the pinball loss, each of the best width.
     pub fn surprise(self, point: &CurvePoint) -> f64 {
         let loss = point.held_out.loss;
-        let logarithm = loss.max(f64::MIN_POSITIVE).ln();
-        match self.loss {
-            Loss::Logistic | Loss::Hinge => self.draws * loss,
-            Loss::Squared => self.draws * logarithm / 2.0,
-            Loss::Quantile(_) => self.draws * logarithm,
-        }
+        let shape = self.loss.shape();
+        let degree = if shape.steepness.is_finite() { 1.0 } else { 2.0 };
+        self.draws * if shape.classifies { loss } else { loss.max(f64::MIN_POSITIVE).ln() / degree }
     }
 
     /// The mean of the log-radius, weighted by likelihood and prior. On few rows the lowest point

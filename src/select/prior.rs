@@ -30,13 +30,13 @@ impl Prior {
     pub fn new(trials: &[Trial], draws: f64) -> Result<Option<Self>> {
         let Some(first) = trials.first() else { return Ok(None) };
         let problem = first.estimator.dual(first.training.view())?;
-        // Measured on small samples, as docs/table.md tells. At order 1 the best radius also
-        // shrinks with the residuals, which are not known beforehand.
+        // Chosen on small samples of real tables. At order 1 the best radius also shrinks with the
+        // residuals, which are not known beforehand.
         let (multiple, width) = match (problem.loss, problem.ball.order) {
             (Loss::Logistic, Order::Two) => (0.9, 0.15),
             (Loss::Logistic, Order::One) => (0.2, 0.5),
             (Loss::Squared, _) => (0.5, 0.3),
-            (Loss::Hinge | Loss::Quantile(_), _) => return Ok(None),
+            _ => return Ok(None),
         };
         let mut sum = 0.0;
         for Trial { estimator, training, .. } in trials {

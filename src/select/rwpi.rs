@@ -5,13 +5,14 @@
 
 use std::f64::consts::PI;
 
-use nalgebra::DMatrix;
+use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use crate::error::{PipelineError, ProblemError, Result};
 use crate::learn::{Distinct, Sample};
+use crate::linalg::eigen::Eigen;
 use crate::linalg::vector::add_scaled;
 use crate::linalg::{Matrix, parallel};
 use crate::loss::Loss;
@@ -78,12 +79,11 @@ impl<'a> Gaussian<'a> {
         if !moments.sum().is_finite() {
             return Err(ProblemError::Overflow.into());
         }
-        let covariance = DMatrix::from_fn(width, width, |i, j| moments[[i, j]] - mean[i] * mean[j]);
-        let eigen = covariance.symmetric_eigen();
-        let axes =
-            ndarray::Array2::from_shape_fn((width, width), |(k, j)| eigen.eigenvectors[(j, k)]);
-        let spreads = eigen.eigenvalues.iter().map(|value| value.max(0.0).sqrt()).collect();
-        Ok(Self { rows: axes.into(), spreads, mean: vec![0.0; width] })
+        let covariance =
+            Array2::from_shape_fn((width, width), |(i, j)| moments[[i, j]] - mean[i] * mean[j]);
+        let Eigen { values, vectors } = Eigen::new(covariance.view())?;
+        let spreads = values.iter().map(|value| value.max(0.0).sqrt()).collect();
+        Ok(Self { rows: vectors.into(), spreads, mean: vec![0.0; width] })
     }
 
     fn draw(&self, rng: &mut impl RngExt) -> Vec<f64> {

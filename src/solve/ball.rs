@@ -22,7 +22,7 @@ pub enum Order {
 
 impl Order {
     /// Order 2, unless the loss with this many classes is offered at order 1 only.
-    pub fn default_for(loss: Loss, classes: usize) -> Self {
+    pub(crate) fn default_for(loss: Loss, classes: usize) -> Self {
         if loss.shape().tau_limit > 0.0 && classes <= 2 { Self::Two } else { Self::One }
     }
 

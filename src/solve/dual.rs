@@ -8,7 +8,7 @@ use crate::learn::Sample;
 use crate::loss::Loss;
 
 /// The most classes that a model may have.
-const MAX_CLASSES: usize = 1000;
+const MAX_CLASSES: usize = crate::error::Limit::Classes.value() as usize;
 
 /// The min-sup dual of a robust learning problem.
 ///

@@ -23,7 +23,7 @@ pub(crate) mod worst_case;
 
 pub use ball::{Ball, Order};
 pub use certificate::Certificate;
-pub use conic::*;
+pub use conic::{Cone, ConicProgram};
 pub use dual::Dual;
 pub(crate) use dual::check_offered;
 pub use linear::Linear;

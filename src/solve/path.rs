@@ -15,7 +15,8 @@ pub enum Solver {
     /// The fastest method that the cost's structure allows.
     #[default]
     Auto,
-    /// Clarabel, on the conic form. Far slower, and independent of the default.
+    /// Clarabel, on the conic form. Far slower. Its coefficients owe nothing to the default
+    /// solver, whose lower bound judges them.
     Conic,
 }
 

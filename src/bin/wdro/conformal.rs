@@ -13,6 +13,9 @@ use crate::output::{short, tell, warn};
 use crate::progress;
 use crate::sets::SetOptions;
 
+const METHODS: &str =
+    "lac, aps, raps or margin for classes; residual for numbers [default: lac or residual]";
+
 const EXAMPLES: &str = "Examples:
   wdro conformal train.csv new.csv --alpha 0.1
   wdro conformal train.csv new.csv --alpha 0.1 --by full --radius 0.05";
@@ -24,7 +27,7 @@ const EXAMPLES: &str = "Examples:
 /// the scaling, the cost and the radius again, so a fixed radius is far quicker. With two classes,
 /// a fixed cost and --scale none as well, full conformal can skip most refits.
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("method", |method| method.help(METHODS)))]
 pub struct Conformal {
     /// Labelled rows: a CSV or LIBSVM file
     data: PathBuf,

@@ -57,11 +57,12 @@ impl Datasets {
 
 /// The word for an origin in JSON and CSV, and its description for a person.
 pub fn describe(origin: Origin) -> (&'static str, &'static str) {
-    match origin {
-        Origin::Bundled => ("bundled", "bundled"),
-        Origin::Published => ("published", "the published file"),
-        Origin::Altered => ("altered", "NOT the published file: its hash differs"),
-    }
+    let words = match origin {
+        Origin::Bundled => "bundled",
+        Origin::Published => "the published file",
+        Origin::Altered => "NOT the published file: its hash differs",
+    };
+    (origin.name(), words)
 }
 
 fn list(folder: &Path) -> Outcome<Summary> {

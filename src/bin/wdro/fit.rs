@@ -40,7 +40,8 @@ pub struct Fit {
     sets: SetOptions,
     #[command(flatten)]
     split: SplitOptions,
-    /// The share of the rows that calibrate, and are not fitted [default: 0.25]
+    /// The share of the rows that calibrate, and are not fitted [default: 0.25, or up to 0.5
+    /// if alpha needs more]
     #[arg(long, value_name = "SHARE", requires = "alpha")]
     calibration_share: Option<f64>,
 }

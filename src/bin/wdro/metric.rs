@@ -12,6 +12,9 @@ use crate::{input, output, progress};
 
 const SHOWN_FEATURES: usize = 8;
 
+const COSTS: &str = "learned; or quadratic or local, for Λ on the features and their squares \
+    [default: learned]";
+
 const EXAMPLES: &str = "Examples:
   wdro metric train.csv --pairs knn:5 --max-condition 10 -o cost.csv
   wdro fit train.csv --cost cost.csv";
@@ -21,11 +24,11 @@ const EXAMPLES: &str = "Examples:
 /// It finds the matrix Λ under which similar rows are closest beside dissimilar ones. Λ refers to
 /// the scaled features, in the order of their columns.
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("cost", |cost| cost.help(COSTS)))]
 pub struct Metric {
     /// Labelled rows: a CSV or LIBSVM file, or - for standard input
     data: PathBuf,
-    /// Save Λ to this file, which `wdro fit --cost` reads
+    /// Save Λ to this file. `wdro fit --cost` reads that of a `learned` cost
     #[arg(short, long, value_name = "COST.csv")]
     output: Option<PathBuf>,
     #[command(flatten)]

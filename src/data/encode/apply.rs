@@ -34,23 +34,6 @@ impl Encoder {
         Ok(self.matched_targets(table, &Matching::new(self, table)?)?)
     }
 
-    /// Whether the table has the label's column, with some value in it.
-    pub fn has_label(&self, table: &Table) -> bool {
-        Matching::new(self, table).is_ok_and(|matching| label_column(table, &matching).is_some())
-    }
-
-    /// Each row's group as in [`Table::words`], if training had a group column.
-    pub fn groups(&self, table: &Table) -> Result<Option<Vec<String>>> {
-        let Some(field) = self.fields().iter().find(|field| field.role == Role::Group) else {
-            return Ok(None);
-        };
-        let column = Matching::new(self, table)?.place(&Role::Group).ok_or_else(|| {
-            let known = crate::data::text::listing(&table.names);
-            DataError::ColumnAbsent { name: field.name.clone(), known }
-        })?;
-        Ok(Some(table.words_at(column)?))
-    }
-
     /// What encoding a later table has to make up for: skipped lines, missing values, and
     /// categories or indices that training did not have.
     pub fn review(&self, table: &Table) -> Result<Vec<Note>> {

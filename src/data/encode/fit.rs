@@ -73,8 +73,7 @@ fn assign(table: &Table, roles: &Roles) -> Parsed<(usize, Vec<Option<Unused>>)> 
     let two_roles = |column: usize| DataError::TwoRoles { name: table.names[column].clone() };
     let mut given = vec![None; table.names.len()];
     let requests = (roles.ignore.iter().map(|column| (column, Unused::Ignored)))
-        .chain(roles.weights.iter().map(|column| (column, Unused::Weights)))
-        .chain(roles.group.iter().map(|column| (column, Unused::Group)));
+        .chain(roles.weights.iter().map(|column| (column, Unused::Weights)));
     for (column, role) in requests {
         if table.is_sparse() {
             return Err(DataError::NeedsColumns);
@@ -128,7 +127,7 @@ impl Training<'_> {
                 remarks.push(Note::Unused { column: name.clone(), reason });
                 match reason {
                     Unused::Weights => Role::Weights,
-                    Unused::Group => Role::Group,
+
                     _ => Role::Unused,
                 }
             });

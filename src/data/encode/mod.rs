@@ -22,8 +22,6 @@ pub struct Roles {
     pub label_kind: LabelKind,
     /// The rows' weights.
     pub weights: Option<Column>,
-    /// The rows' groups, for calibration by group.
-    pub group: Option<Column>,
     /// Columns to leave out.
     pub ignore: Vec<Column>,
 }
@@ -79,7 +77,6 @@ enum Role {
     },
     Label,
     Weights,
-    Group,
     Unused,
 }
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Limit, Result};
 
 /// Rows of features, dense or sparse, borrowed or owned.
 ///
@@ -139,6 +139,12 @@ impl<'a> Matrix<'a> {
             row.entries().for_each(|(j, value)| dense[[i, j]] = value);
         }
         dense.into()
+    }
+
+    /// A copy of the rows as an array, unless that would be past the limit on a table's values.
+    pub fn to_array(&self) -> Result<Array2<f64>> {
+        Limit::Cells.check(self.rows.saturating_mul(self.columns))?;
+        Ok(self.to_dense().into_owned())
     }
 
     #[inline]

@@ -158,7 +158,9 @@ fn another_order_or_ball_can_be_asked_about() {
     let (sample, model) =
         (Sample::new(&x, &y).unwrap(), Estimator::logistic(Euclidean).fit(&x, &y).unwrap());
     let (w, mean) = (model.coefficients(), model.mean_loss(&sample).unwrap());
-    let first = Adversary::at_order(&model, &sample, Order::One).unwrap();
+    let first =
+        Adversary::in_ball(&model, &sample, Ball { order: Order::One, ..model.ball().clone() })
+            .unwrap();
     assert_abs_diff_eq!(
         first.worst_loss(0.3).unwrap(),
         mean + 0.3 * w.pow2().sum().sqrt(),
@@ -186,7 +188,7 @@ fn questions_without_an_answer_are_refused_by_name() {
         assert_matches!(adversary.worst_loss(radius), Err(Error::Problem(ProblemError::Radius(_))));
     }
     assert_matches!(
-        Adversary::at_order(&model, &sample, Order::One),
+        Adversary::in_ball(&model, &sample, Ball { order: Order::One, ..model.ball().clone() }),
         Err(Error::Problem(ProblemError::NotOffered(NotOffered::UnboundedAtOrderOne)))
     );
     let narrow = Sample::new(Array2::zeros((2, 1)), &y).unwrap();

@@ -38,7 +38,7 @@ fn short() -> impl Strategy<Value = f64> {
 
 /// Takes a file as far as it goes. Whatever comes out must be finite.
 fn exercise(encoder: &Encoder, table: &Table) {
-    let _ = (encoder.review(table), encoder.groups(table), table.to_array());
+    let _ = (encoder.review(table), table.to_array());
     let Ok(sample) = encoder.sample(table.clone()) else { return };
     assert_eq!((sample.rows(), sample.x().columns()), (table.rows(), encoder.width()));
     if encoder.width() > 1000 {

@@ -37,7 +37,7 @@ fn later_files_are_matched_by_name_or_else_by_position() {
         ("33,Bern,m\n", false),
     ] {
         assert_eq!(features(&encoder, later), array![[33.0, 1.0, 0.0, 0.0, 1.0]]);
-        assert_eq!(encoder.has_label(&table(later)), labelled);
+
         assert_eq!(encoder.sample(table(later)).is_ok(), labelled);
     }
     assert_says(encoder.features(table("age,town,sex\n3,a,m\n")), &["\"city\"", "town"]);
@@ -108,8 +108,7 @@ fn roles_keep_columns_out_of_the_features() {
     let roles = Roles {
         label: Some(Column::Position(1)),
         weights: Some("w".into()),
-        group: Some("site".into()),
-        ignore: vec!["3".into()],
+        ignore: vec!["3".into(), "site".into()],
         ..Roles::default()
     };
     let encoder = Encoder::fit(&table(text), &roles).unwrap();
@@ -120,7 +119,7 @@ fn roles_keep_columns_out_of_the_features() {
         epsilon = 1e-12
     );
     assert_eq!(sample.weights().unwrap(), [3.0, 1.0, 1.0, 0.0]);
-    assert_eq!(encoder.groups(&table(text)).unwrap().unwrap(), ["n", "n", "s", "s"]);
+
     assert_eq!(encoder.sample(table("x,y\n1,b\n")).unwrap().weights(), None);
 
     let fit = |roles| Encoder::fit(&table(text), &roles);

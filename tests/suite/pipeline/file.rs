@@ -55,7 +55,7 @@ fn scaling_a_table_in_place_gives_the_model_of_its_rows() {
     let sample = model.encoder().sample(table("wine")).unwrap();
     let pipeline = recipe.learn(&sample, None).unwrap();
     let copied = TableModel::new(model.encoder().clone(), pipeline, &sample).unwrap();
-    assert!(text(&copied) == text(&model) && model.was_fitted_on(&sample));
+    assert!(text(&copied) == text(&model) && model.check_unseen(&sample).is_err());
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl Report {
         regions: Option<Regions>,
     ) -> wdro::Result<Page> {
         let fitted = model.pipeline().model();
-        let is_training = model.was_fitted_on(&sample);
+        let is_training = model.check_unseen(&sample).is_err();
         let rows = &model.pipeline().scaler().transform_sample_in_place(sample)?;
         // First, so that a class which the model lacks is blamed on its own line.
         fitted.mean_loss(rows)?;

@@ -3,15 +3,12 @@
 use std::path::Path;
 
 use serde_json::{Map, Value};
-use wdro::experiment::{Cell, Dataset, Method, Scores, Spread};
+use wdro::experiment::Record;
 
 use super::Results;
-use crate::datasets::describe;
+
 use crate::failure::Outcome;
 use crate::output::{Csv, Summary, write_to};
-
-/// Keys with their values, in the order of the columns. Every record has the same keys.
-type Record = Vec<(String, Value)>;
 
 impl Results {
     pub fn json(&self) -> Summary {
@@ -41,35 +38,6 @@ impl Results {
     }
 
     fn records(&self) -> impl Iterator<Item = Record> {
-        self.sets.iter().flat_map(|(dataset, scores)| {
-            scores.cells().map(|(method, cell)| record(dataset, scores, method, cell))
-        })
+        self.sets.iter().flat_map(|(dataset, scores)| scores.records(dataset))
     }
-}
-
-fn record(dataset: &Dataset, scores: &Scores, method: Method, cell: Cell) -> Record {
-    let mut record: Record =
-        vec![("dataset".into(), dataset.name().into()), ("method".into(), method.name().into())];
-    let mut add =
-        |prefix: &str, cell: Option<Cell>, suffix: &str, doubt: &dyn Fn(Spread) -> f64| {
-            let spreads = cell.map(|cell| [cell.train_loss, cell.test_loss, cell.accuracy]);
-            for (k, name) in ["train_loss", "test_loss", "accuracy"].into_iter().enumerate() {
-                let spread = spreads.map(|spreads| spreads[k]);
-                record.push((format!("{prefix}{name}"), spread.map(|spread| spread.mean).into()));
-                record.push((format!("{prefix}{name}_{suffix}"), spread.map(doubt).into()));
-            }
-        };
-    let published = dataset.source().and_then(|(set, _)| set.published(method));
-    let difference = method.euclidean_twin().and_then(|twin| scores.difference(method, twin));
-    add("", Some(cell), "sd", &|spread| spread.deviation);
-    add("published_", published, "sd", &|spread| spread.deviation);
-    add("minus_euclidean_", difference, "se", &|spread| scores.standard_error(spread));
-    let source = dataset.source().map_or("own", |(_, origin)| describe(origin).0);
-    record.extend([
-        ("features".into(), dataset.sample().x().columns().into()),
-        ("train_rows".into(), dataset.training_rows().into()),
-        ("test_rows".into(), dataset.test_rows().into()),
-        ("source".into(), source.into()),
-    ]);
-    record
 }
