@@ -58,7 +58,7 @@ impl Mahalanobis {
         self.0.dimension().unwrap_or(0)
     }
 
-    /// Λ in full, unless its side is past [`Self::MAX_MATRIX_SIDE`].
+    /// Λ in full, unless its side is past 10,000.
     pub fn matrix(&self) -> Result<Array2<f64>> {
         check_side(self.side())?;
         let mut matrix = Array2::zeros((self.side(), self.side()));

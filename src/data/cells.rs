@@ -110,22 +110,39 @@ impl Cells {
         nans.into_iter().map(f64::is_nan).collect()
     }
 
-    /// Drops the last row if it is named as a total and its numbers are the sums of those above,
-    /// give or take their rounding. Tells whether it did.
+    /// Drops the last row if it alone is named as a total or an average, and one of its numbers is
+    /// the sum or the mean of those above, give or take its rounding. Tells whether it did.
     pub fn drop_totals(&mut self) -> bool {
-        const NAMES: [&str; 5] = ["total", "grand total", "sum", "gesamt", "somm"];
+        const NAMES: [&str; 10] = [
+            "total",
+            "totals",
+            "grand total",
+            "sum",
+            "summe",
+            "gesamt",
+            "somme",
+            "average",
+            "mean",
+            "mittelwert",
+        ];
         let Some(last) = self.rows().checked_sub(1).filter(|&last| last >= 2) else { return false };
         let (above, row) = self.values.split_at(last * self.width);
-        let is_named = row.iter().any(|&packed| match self.unpack(packed) {
-            Cell::Text(word) => NAMES.iter().any(|name| text::fold(word).starts_with(name)),
+        let column = |column: usize| above[column..].iter().step_by(self.width);
+        let names_it = |(place, &packed): (usize, &f64)| match self.unpack(packed) {
+            cell @ Cell::Text(word) => {
+                NAMES.contains(&text::fold(word).trim_end_matches(|c: char| !c.is_alphabetic()))
+                    && column(place).all(|&other| self.unpack(other) != cell)
+            }
             _ => false,
-        });
-        let is_sum = |(column, total): (usize, &f64)| {
-            let numbers = above[column..].iter().step_by(self.width).filter(|x| !x.is_nan());
-            (numbers.sum::<f64>() - total).abs() < 0.01 * total.abs()
         };
-        let mut totals = row.iter().enumerate().filter(|cell| cell.1.abs() > 0.0).peekable();
-        let are_totals = is_named && totals.peek().is_some() && totals.all(is_sum);
+        let sums_up = |(place, figure): (usize, &f64)| {
+            let numbers = column(place).filter(|x| !x.is_nan());
+            let (sum, count) = (numbers.clone().sum::<f64>(), numbers.count() as f64);
+            let is_near = |value: f64| (value - figure).abs() < 0.01 * figure.abs();
+            is_near(sum) || (is_near(sum / count) && column(place).all(|x| x != figure))
+        };
+        let are_totals =
+            row.iter().enumerate().any(names_it) && row.iter().enumerate().any(sums_up);
         if are_totals {
             self.values.truncate(last * self.width);
             self.lines.truncate(last);

@@ -14,7 +14,7 @@ pub enum Note {
     TitleLines { count: usize },
     /// A row of words under the header of numeric columns was passed over.
     UnitsRow,
-    /// A last row that adds up the others was passed over.
+    /// A last row that adds up or averages the others was passed over.
     TotalsRow,
     /// The first row was taken as data.
     NoHeader,
@@ -32,6 +32,10 @@ pub enum Note {
     UnseenCategories { column: String, count: usize },
     /// So many LIBSVM entries had an index outside the training file's, and were left out.
     UnseenIndices { count: usize },
+    /// A LIBSVM file seems to count its indices from `first`, which the training file did not.
+    OtherFirstIndex { first: u32 },
+    /// A feature numbers the rows, and gives the label away if they are sorted by it.
+    Counter { column: String },
     /// A column is not among the features.
     Unused { column: String, reason: Unused },
 }
@@ -43,7 +47,6 @@ pub enum Note {
 pub enum Unused {
     /// It holds the weights.
     Weights,
-
     /// The user asked to ignore it.
     Ignored,
     /// It numbers or names the rows.
@@ -91,6 +94,16 @@ impl fmt::Display for Note {
             Self::UnseenIndices { count } => {
                 write!(f, "left out {} with an index not seen in training", some(count, "value"))
             }
+            Self::OtherFirstIndex { first } => write!(
+                f,
+                "the indices seem to start at {first}, unlike those of the training file; if so, \
+                 every feature is shifted by one, and the file must be renumbered"
+            ),
+            Self::Counter { column } => write!(
+                f,
+                "{}: counts the rows; unless it is a measurement, drop it with --ignore",
+                shown(column)
+            ),
             Self::Unused { column, reason } => write!(f, "{}: {reason}", shown(column)),
         }
     }
@@ -100,7 +113,6 @@ impl fmt::Display for Unused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Weights => "the weights",
-
             Self::Ignored => "ignored",
             Self::Index => "dropped, as it identifies the rows",
             Self::FreeText => {

@@ -12,12 +12,19 @@ pub(super) enum Mark {
 }
 
 pub(super) fn is_missing(text: &str) -> bool {
-    matches!(text, "" | "?" | "NA" | "N/A" | "n/a")
+    matches!(text, "" | "?" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NULL" | "null" | "\\N")
 }
 
 /// Whether the text is NaN or an infinity: a fault in a numeric column, not a word.
 pub(super) fn is_non_finite(text: &str) -> bool {
     fast_float2::parse::<f64, _>(text).is_ok_and(|value| !value.is_finite())
+}
+
+/// Whether, among numbers, the text stands for a gap or a spreadsheet's fault and is no code.
+pub(super) fn is_placeholder(text: &str) -> bool {
+    text.starts_with('#')
+        || !text.contains(char::is_alphanumeric)
+        || ["na", "none", "null"].iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
 /// The finite number that `text` spells.

@@ -51,7 +51,7 @@ pub enum CostError {
     #[error("no listed pair with weight is similar; a cost is learned from both kinds")]
     NoSimilarPair,
     #[error(
-        "no two different rows make a dissimilar pair, so no cost can be learned; give rows with different targets, or use a fixed cost"
+        "no two different rows make a dissimilar pair, so no cost can be learned; give rows with different targets, or use a fixed cost, such as l2"
     )]
     NoDissimilarPair,
     #[error(

@@ -26,10 +26,10 @@ pub enum DataError {
     )]
     Ragged { line: usize, expected: usize, found: usize },
     #[error(
-        "line {line}: the comma in {text:?} may mark decimals or thousands; save the file with \
-         decimal points and no thousands separators"
+        "line {line}: the mark in {text:?} may stand for decimals or thousands; save the file with \
+         commas between its cells, decimal points and no thousands separators"
     )]
-    AmbiguousComma { line: usize, text: String },
+    AmbiguousMark { line: usize, text: String },
     #[error(
         "line {line}: {text:?} is not a LIBSVM entry, which is index:value with a finite value"
     )]

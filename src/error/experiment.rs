@@ -12,7 +12,9 @@ pub enum ExperimentError {
     UnknownName { what: &'static str, found: String, choices: String },
     #[error("the number of splits is {found}; choose from 1 to {limit}")]
     Repeats { found: usize, limit: usize },
-    #[error("the experiment needs two classes, but the label has {0}")]
+    #[error(
+        "the experiment needs two classes, but the label has {0}; merge some, or choose another label"
+    )]
     ClassCount(usize),
     #[error(
         "{rows} rows cannot be split into {training} for training and {test} for testing; \

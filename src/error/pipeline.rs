@@ -60,6 +60,11 @@ pub enum PipelineError {
     TooFarToUnscale,
     #[error("the share of rows for calibration must lie strictly between 0 and 1, not {0}")]
     CalibrationShare(f64),
+    #[error(
+        "rows with weights such as {0} cannot be split at random without voiding the guarantee; \
+         write counted rows out, or keep the training rows and the calibration rows in separate files"
+    )]
+    SplitWithWeights(f64),
     #[error("setting {count} of {rows} rows aside leaves one side with none; add rows")]
     CannotSplit { rows: usize, count: usize },
     #[error("shift-proof sets cannot be used with groups or shift weights; choose one")]

@@ -58,7 +58,7 @@ impl Estimator {
         Self::new(Loss::Logistic, cost)
     }
 
-    /// The order of the ball; [`Order::default_for`] the loss unless it is set.
+    /// The order of the ball. Unless it is set, it is 2 where the loss has that order.
     pub fn order(self, order: impl Into<Option<Order>>) -> Self {
         Self { order: order.into(), ..self }
     }

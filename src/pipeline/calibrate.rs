@@ -26,8 +26,8 @@ impl TableModel {
         self.calibrated.as_ref().map(|calibrated| &calibrated.thresholds)
     }
 
-    /// Calibrates on the labelled rows of `table`, in place of any earlier calibration. The rows
-    /// that the model was fitted on are refused.
+    /// Calibrates on the labelled rows of `table`, in place of any earlier calibration. A table
+    /// of which half are training rows is refused.
     ///
     /// The studentised and quantile methods first fit a model of the errors: to `training`, or
     /// without that to a random half of `table`.
@@ -64,6 +64,7 @@ impl TableModel {
                 return Err(PipelineError::NoEffect { choice, unless }.into());
             }
             None if models_errors => {
+                SetRecipe::check_split(sample)?;
                 let (training, rest) = how.split(sample.rows(), sample.rows() / 2)?;
                 self.calibrated(
                     how,
@@ -146,6 +147,7 @@ impl Recipe {
         training.roles.ignore.extend(how.columns.shift_weights.as_deref().map(Into::into));
 
         let Encoded { recipe, encoder, sample, lines } = training.encode(self, Some(&fitted))?;
+        SetRecipe::check_split(&sample)?;
         // Without weight a row counts for nothing, and listed pairs still find theirs.
         let mut weights = vec![0.0; rows];
         fitted.iter().for_each(|&row| weights[row] = sample.weight(row));

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::conformal::{Alpha, Conformal, Forecast, Method};
 use crate::data::Table;
 use crate::error::{PipelineError, Result};
+use crate::learn::Sample;
 use crate::solve::Order;
 
 /// How to calibrate prediction sets or intervals.
@@ -72,6 +73,15 @@ impl SetRecipe {
             return Err(PipelineError::NoGivenScores.into());
         }
         self.conformal()
+    }
+
+    /// Refuses to split rows with weights. Counts would have to be parted and survey weights must
+    /// not be, and either mistake voids the guarantee.
+    pub(super) fn check_split(sample: &Sample) -> Result<()> {
+        match sample.weights().unwrap_or_default().iter().find(|&&w| w != 0.0 && w != 1.0) {
+            Some(&weight) => Err(PipelineError::SplitWithWeights(weight).into()),
+            None => Ok(()),
+        }
     }
 
     /// `count` of `rows` rows drawn at random, and the others. The draw is not stratified, since

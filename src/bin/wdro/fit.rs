@@ -64,6 +64,7 @@ impl Fit {
                 RadiusChoice::Rwpi => {
                     "every coefficient is zero: the rwpi radius is too large for so few rows; try --radius cv"
                 }
+                RadiusChoice::Fixed(0.0) => "every coefficient is zero: no feature lowers the loss",
                 _ => "every coefficient is zero at this radius; try a smaller one, or --radius cv",
             });
         }

@@ -94,7 +94,10 @@ pub fn describe_cost(summary: &mut Summary, cost: &FittedCost, recipe: &Recipe) 
         Some(spectrum) => {
             let (pairs, least) =
                 (recipe.pairs.clone().unwrap_or_default(), spectrum[spectrum.len() - 1]);
-            format!(", from {pairs} pairs, with condition number {}", short(spectrum[0] / least))
+            format!(
+                ", from {pairs} pairs, with condition number {}",
+                short((1e6 * spectrum[0] / least).round() / 1e6)
+            )
         }
         None if recipe.cost.is_none() => {
             ", as these rows are too wide or too alike to learn one".into()

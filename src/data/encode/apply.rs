@@ -66,6 +66,11 @@ impl Encoder {
             let indices = table.cells.sparse.indices.iter();
             let count = indices.filter(|index| !(first..first + count).contains(index)).count();
             notes.extend((count > 0).then_some(Note::UnseenIndices { count }));
+            let own = u32::from(!table.cells.sparse.indices.contains(&0));
+            // A few rows may lack the first feature by chance.
+            if own < first || (own > first && table.rows() >= 100) {
+                notes.push(Note::OtherFirstIndex { first: own });
+            }
         }
         Ok(notes)
     }

@@ -131,6 +131,9 @@ impl Training<'_> {
                     _ => Role::Unused,
                 }
             });
+            if matches!(role, Role::Number { .. }) && self.counts_rows(column) {
+                remarks.push(Note::Counter { column: name.clone() });
+            }
             fields.push(Field { name, role });
         }
         let count = fields.iter().filter(|field| matches!(field.role, Role::Number { .. })).count();
@@ -157,13 +160,22 @@ impl Training<'_> {
     fn is_index(&self, column: usize) -> Parsed<bool> {
         let table = self.table;
         let unnamed = column == 0 && table.has_row_names();
-        if !unnamed && !table.names[column].eq_ignore_ascii_case("id") {
+        if !unnamed && !names_an_identifier(&table.names[column]) {
             return Ok(false);
         }
         let tally = Tally::new(table, column, None)?;
         let whole = tally.numbers().all(|number| number.fract() == 0.0);
         // The index of joined or resampled frames repeats, so an unnamed one need not be distinct.
         Ok(whole && (unnamed || tally.distinct() == table.rows()))
+    }
+
+    /// Whether the column rises by one from row to row, as a measurement over many rows does not.
+    fn counts_rows(&self, column: usize) -> bool {
+        let (cells, rows) = (&self.table.cells, self.table.rows());
+        let first = cells.packed(0, column);
+        rows >= 50
+            && cells.width > 2
+            && (0..rows).all(|row| cells.packed(row, column) == first + row as f64)
     }
 
     /// The role of a column with text or missing values, or why it has none.
@@ -198,6 +210,14 @@ impl Training<'_> {
         }
         Ok(role)
     }
+}
+
+fn names_an_identifier(name: &str) -> bool {
+    let folded = crate::data::text::fold_name(name);
+    let stem = name.strip_suffix("ID").or_else(|| name.strip_suffix("Id"));
+    ["id", "index", "idx", "row", "row number", "#"].contains(&&*folded)
+        || folded.ends_with(" id")
+        || stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
 }
 
 /// The role of a text column, or why it has none.

@@ -29,7 +29,11 @@ impl Classes {
 
     pub fn fit(table: &Table, column: usize) -> Parsed<Self> {
         let (name, rows) = (text::excerpt(&table.names[column]), table.rows());
-        if let Some(row) = (0..rows).find(|&row| table.cell(row, column) == Cell::Missing) {
+        let is_missing = |&row: &usize| match table.cell(row, column) {
+            Cell::Text(word) => word == "nan" || word == "NaN",
+            cell => cell == Cell::Missing,
+        };
+        if let Some(row) = (0..rows).find(is_missing) {
             return Err(DataError::MissingLabel { line: table.cells.lines[row], name });
         }
         let tally = Tally::new(table, column, None)?;

@@ -80,9 +80,12 @@ impl<'a> Tally<'a> {
     /// The first row with text, if the column is a numeric one all the same.
     pub fn first_bad_cell(&self) -> Option<usize> {
         let (mut numbers, mut number_rows, mut words, mut word_rows) = (0, 0, 0, 0);
+        let has_numbers = self.numbers().next().is_some();
+        let is_fault =
+            |word| text::is_non_finite(word) || (has_numbers && text::is_placeholder(word));
         for count in &self.counts {
             match self.table.cells.unpack(count.packed) {
-                Cell::Text(word) if !text::is_non_finite(word) => {
+                Cell::Text(word) if !is_fault(word) => {
                     (words, word_rows) = (words + 1, word_rows + count.rows);
                 }
                 _ => (numbers, number_rows) = (numbers + 1, number_rows + count.rows),

@@ -29,7 +29,7 @@ pub(super) fn parse(text: &str, separator: u8, marks: &[Mark]) -> Parsed<Cells> 
     }
 
     let mut words: HashMap<Cow<str>, f64> = HashMap::new();
-    let mut scanner = Scanner::new(text, separator);
+    let (mut scanner, mut is_set_apart) = (Scanner::new(text, separator), false);
     while !scanner.is_finished() {
         let (line, offset, start) = (scanner.lines + 1, scanner.at, cells.values.len());
         reserve(&mut cells.values, width)?;
@@ -55,9 +55,14 @@ pub(super) fn parse(text: &str, separator: u8, marks: &[Mark]) -> Parsed<Cells> 
                 break;
             }
         }
-        if filled > 0 && (filled..=found).contains(&width) {
+        // A note below the table stands alone, after an empty row.
+        let is_note = is_set_apart && filled == 1 && width > 2 && cells.values[start].is_nan();
+        // In a single column, only quotes tell a missing value from an empty row.
+        let filled = filled.max(usize::from(width == 1 && text[offset..].starts_with("\"\"")));
+        is_set_apart = filled == 0 || is_note;
+        if !is_set_apart && (filled..=found).contains(&width) {
             cells.lines.push(line);
-        } else if filled == 0 || is_comment(&text[offset..]) {
+        } else if is_set_apart || is_comment(&text[offset..]) {
             cells.values.truncate(start);
         } else {
             return Err(DataError::Ragged { line, expected: width, found });

@@ -116,6 +116,14 @@ pub(super) fn usual_width(records: &[Record<'_>]) -> usize {
 
 /// The separator that gives the most rows of one width, and the most numbers in them.
 fn separator(head: &str) -> u8 {
+    // One name over lines such as `1,5` is one column, not a title over two.
+    let mut lines = head.lines().take(ROWS_FOR_SEPARATOR);
+    if lines.next().is_some_and(|name| !name.is_empty() && !name.contains([',', ';', '\t', '|']))
+        && lines.clone().any(|line| line.contains(','))
+        && lines.all(|line| text::number(line, Mark::Comma).is_some())
+    {
+        return b';';
+    }
     let mut best = (0.0, b',');
     for separator in SEPARATORS {
         if memchr::memchr(separator, head.as_bytes()).is_none() {
@@ -147,12 +155,14 @@ fn separator(head: &str) -> u8 {
 
 /// Each column's decimal mark: the one that its own numbers show, or else the file's.
 fn marks(data: &[Record<'_>], width: usize, separator: u8) -> Parsed<Vec<Mark>> {
-    if !data.iter().flat_map(|record| &record.cells).any(|cell| cell.contains(',')) {
+    let has_commas = data.iter().flat_map(|record| &record.cells).any(|cell| cell.contains(','));
+    // Where semicolons separate, a point may well mark thousands.
+    if !has_commas && separator != b';' {
         return Ok(vec![Mark::Either; width]);
     }
     // Above zero for commas, below for points.
     let mut votes = vec![0_i64; width];
-    let mut ambiguous = None;
+    let (mut ambiguous, mut dotted) = (None, None);
     for record in data {
         for (vote, cell) in votes.iter_mut().zip(&record.cells) {
             match (text::number(cell, Mark::Point), text::number(cell, Mark::Comma)) {
@@ -161,6 +171,7 @@ fn marks(data: &[Record<'_>], width: usize, separator: u8) -> Parsed<Vec<Mark>> 
                 (point, comma) if point != comma && cell.contains(',') => {
                     ambiguous = ambiguous.or(Some((record.line, cell)));
                 }
+                (point, comma) if point != comma => dotted = dotted.or(Some((record.line, cell))),
                 _ => {}
             }
         }
@@ -168,13 +179,17 @@ fn marks(data: &[Record<'_>], width: usize, separator: u8) -> Parsed<Vec<Mark>> 
     let elected =
         |vote: i64| (vote != 0).then_some(if vote > 0 { Mark::Comma } else { Mark::Point });
     let usual = match (elected(votes.iter().sum()), ambiguous, separator) {
+        (Some(Mark::Point), ..) if !has_commas => return Ok(vec![Mark::Either; width]),
         (Some(mark), ..) => mark,
+        (None, None, b';') if let Some((line, cell)) = dotted => {
+            return Err(DataError::AmbiguousMark { line, text: cell.to_string() });
+        }
         (None, None, _) => Mark::Either,
         (None, Some(_), b',') => Mark::Point,
         // Spreadsheets separate by semicolons where the comma marks decimals.
         (None, Some(_), b';') => Mark::Comma,
         (None, Some((line, cell)), _) => {
-            return Err(DataError::AmbiguousComma { line, text: cell.to_string() });
+            return Err(DataError::AmbiguousMark { line, text: cell.to_string() });
         }
     };
     Ok(votes.into_iter().map(|vote| elected(vote).unwrap_or(usual)).collect())

@@ -2,7 +2,7 @@
 
 use super::kink::{Bend, Peak};
 use super::terms::{Places, Spread, Terms};
-use crate::linalg::vector::{add_scaled, dot, length, norm};
+use crate::linalg::vector::{add_scaled, dot, largest, length, norm};
 
 /// A rounded ℓp norm at a point. Its Hessian is a diagonal plus one outer product.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +16,8 @@ pub(crate) struct RoundNorm {
     bends: Vec<Bend<f64>>,
     multipliers: Vec<f64>,
     peak: Peak,
+    /// The last width, and the exponent that stands in for a huge one there.
+    rounded: (f64, f64),
 }
 
 impl RoundNorm {
@@ -76,9 +78,13 @@ impl RoundNorm {
 
     fn power(&mut self, v: &[f64], width: f64) {
         self.bend(v, width);
-        let excess = self.exponent - 1.0;
-        self.value =
-            norm(&self.bends.iter().map(|bend| bend.value).collect::<Vec<_>>(), self.exponent);
+        if self.rounded.0 != width {
+            // A huge exponent has edges in all but name, so it rises as the width falls.
+            let size = largest(v) / (width * v.len() as f64);
+            self.rounded = (width, self.exponent.min(size.max(16.0)));
+        }
+        let (exponent, excess) = (self.rounded.1, self.rounded.1 - 1.0);
+        self.value = norm(&self.bends.iter().map(|bend| bend.value).collect::<Vec<_>>(), exponent);
         let derivatives = self.bends.iter().map(|bend| {
             let share = if excess == 0.0 { 1.0 } else { (bend.value / self.value).powf(excess) };
             (

@@ -3,7 +3,7 @@
 use super::design::Design;
 use super::frame::Frame;
 use super::null::Null;
-use crate::linalg::vector::norm;
+use crate::linalg::vector::{norm, total};
 use crate::solve::Dual;
 use crate::solve::witness::{self, Atoms, Pull};
 
@@ -14,6 +14,8 @@ pub(super) struct Context<'a> {
     pub null: &'a Null,
     /// About the weight that the norm has in the objective.
     norm_weight: f64,
+    /// At radius zero, the length below which a gradient counts as none.
+    negligible: f64,
 }
 
 impl<'a> Context<'a> {
@@ -21,7 +23,8 @@ impl<'a> Context<'a> {
         // Coefficients that belong at zero are off by the rounding, which must not show in the loss.
         let floor =
             if frame.exponent == 1.0 || dual.ball.radius == 0.0 { 0.05 * top_radius } else { 0.0 };
-        Self { dual, frame, null, norm_weight: null.rate * dual.ball.radius.max(floor) }
+        let negligible = if dual.ball.radius == 0.0 { 1e-10 * null.rate * top_radius } else { 0.0 };
+        Self { dual, frame, null, norm_weight: null.rate * dual.ball.radius.max(floor), negligible }
     }
 
     pub fn working(&self) -> Design<'_> {
@@ -54,7 +57,12 @@ impl<'a> Context<'a> {
             *entry -= excused;
             doubt += (excused * w).abs();
         }
-        (full.map(gradient), doubt, scores)
+        let mut gradient = full.map(gradient);
+        if self.length(&gradient) < self.negligible {
+            doubt += total(gradient.iter().zip(unknowns).map(|(entry, v)| (entry * v).abs()));
+            gradient.fill(0.0);
+        }
+        (gradient, doubt, scores)
     }
 
     /// The lower bound that `atoms` prove, and the scores at `unknowns`.

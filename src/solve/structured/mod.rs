@@ -86,7 +86,7 @@ impl Structured {
     ) -> Result<Solution> {
         let goal = Goal { settings, null_loss: self.null.loss };
         let can_flip = dual.ball.flip_price().is_some();
-        if dual.ball.radius >= self.top_radius && !can_flip {
+        if (dual.ball.radius >= self.top_radius || self.null.loss == 0.0) && !can_flip {
             let null = self.null_solution(dual);
             if goal.is_met(&null) {
                 return Ok(null);

@@ -168,3 +168,11 @@ fn full_sets_are_the_same_whether_refits_are_skipped_or_not() {
     // No label is worth flipping at this cost, but nothing is skipped if one could be.
     assert_eq!(sets(""), sets(" --flip-cost 1000"));
 }
+
+#[test]
+fn weighted_rows_are_not_split_for_calibration() {
+    let desk = Desk::new();
+    let rows = (0..60).map(|i| format!("{},1000,{}\n", i % 9, i % 5));
+    desk.write("t.csv", format!("x,w,y\n{}", rows.collect::<String>()));
+    desk.refuses("fit t.csv --weights w --loss squared --alpha 0.1", "weights such as 1000");
+}

@@ -103,6 +103,38 @@ fn unsuitable_labels_are_refused_with_a_remedy() {
 }
 
 #[test]
+fn a_gap_is_never_a_class_or_a_code() {
+    let rows = |cell: &str, label: &str| {
+        let row = |i: usize| match i % 4 {
+            0 => format!("{cell},{label}\n"),
+            k => format!("{k},{}\n", ["no", "yes"][k % 2]),
+        };
+        format!("x,y\n{}", (1..=24).map(row).collect::<String>())
+    };
+    for gap in ["NULL", "#N/A", "\\N"] {
+        assert_eq!(features(&encoder(&rows(gap, "no")), format!("x,y\n{gap},no\n")).dim(), (1, 1));
+    }
+    for gap in ["NULL", "#N/A", "nan"] {
+        assert_says(fit(rows("1", gap)), &["line 5", "no label"]);
+    }
+    for fault in ["-", "None", "#REF!"] {
+        assert_says(fit(rows(fault, "no")), &["line 5", fault]);
+    }
+}
+
+#[test]
+fn a_column_that_counts_the_rows_is_dropped_if_its_name_says_so_and_noted_if_not() {
+    let fitted = |name: &str| {
+        let rows = (1..=60).map(|i| format!("{i},{},{}\n", i % 7, i / 31));
+        encoder(&format!("{name},x,y\n{}", rows.collect::<String>()))
+    };
+    for name in ["index", "customer_id", "PassengerId"] {
+        assert_eq!(fitted(name).feature_names(), ["x"]);
+    }
+    assert!(fitted("paid").notes().contains(&Note::Counter { column: "paid".into() }));
+}
+
+#[test]
 fn roles_keep_columns_out_of_the_features() {
     let text = "y,x,note,site,w\na,1,u,N,3\nb,5,v,n,1\na,,u,S,1\nb,100,v,S,0\n";
     let roles = Roles {

@@ -96,7 +96,34 @@ fn a_file_without_a_header_keeps_its_first_row() {
 #[test]
 fn a_last_row_is_dropped_only_if_it_is_named_a_total_and_is_one() {
     let rows = |last: &str| table(format!("shop,sales,cost\nOslo,1,4\nBern,2.5,\n{last}\n")).rows();
-    assert_eq!(["Total,3.5,4", "Summe,,4", "Total,3.5,5", "Graz,3.5,4"].map(rows), [2, 2, 3, 3]);
+    assert_eq!(["Total,3.5,4", "Summe,,4", "Total 2026:,3.5,5", "Average,1.75,"].map(rows), [2; 4]);
+    assert_eq!(["Total,9,5", "Graz,3.5,4", "Sumatra,3.5,4"].map(rows), [3; 3]);
+}
+
+#[test]
+fn a_note_below_the_table_is_skipped_but_a_short_row_is_not() {
+    let rows = "a,b,y\n1,2,0\n3,4,1\n5,6,0\n7,8,1\n";
+    for note in ["\nSource: survey\nAll figures rounded\n", ",,\nSource: survey,,\n"] {
+        assert_eq!(table(format!("{rows}{note}")).rows(), 4);
+    }
+    assert_says(Table::from_bytes(format!("{rows}\n9\n").as_bytes()), &["line 7"]);
+}
+
+#[test]
+fn a_point_between_semicolons_is_settled_by_other_cells_or_refused() {
+    let first = |other: &str| {
+        let text = format!("x;y\n1.200;1\n950;{other}\n");
+        Table::from_bytes(text.as_bytes()).map(|table| table.to_array().unwrap()[[0, 0]])
+    };
+    assert_eq!(["0.5", "0,5", "1.250.000"].map(|other| first(other).unwrap()), [1.2, 1200., 1200.]);
+    assert_says(first("2"), &["line 2", "1.200", "decimals or thousands"]);
+}
+
+#[test]
+fn a_single_column_keeps_its_decimal_commas_and_missing_values() {
+    assert_eq!(table("x\n1,5\n2\n-2,25\n").to_array().unwrap(), array![[1.5], [2.], [-2.25]]);
+    let encoder = encoder("x,y\n1,a\n5,b\n");
+    assert_eq!(features(&encoder, "x\n1\n\"\"\n\n4\n"), array![[1.], [3.], [4.]]);
 }
 
 #[test]

@@ -42,3 +42,13 @@ fn times_of_day_do_not_make_a_file_sparse() {
     assert!(!table("1,2024-01-01 12:30\n2,2024-01-02 13:45\n").is_sparse());
     assert!(!table("1\t12:30\t0.5\n2\t13:45\t0.7\n").is_sparse());
 }
+
+#[test]
+fn a_file_that_counts_from_another_index_is_noted() {
+    let is_noted = |training: &str, later: &str, first| {
+        encoder(training).review(&table(later)).unwrap().contains(&Note::OtherFirstIndex { first })
+    };
+    let zero_based = "1 0:1 1:2\n-1 2:1\n";
+    assert!(is_noted(TRAIN, zero_based, 0) && is_noted(zero_based, &TRAIN.repeat(40), 1));
+    assert!(!is_noted(zero_based, TRAIN, 1));
+}

@@ -4,12 +4,13 @@ use std::assert_matches;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Array2, Axis, array, s};
-use wdro::cost::LqNorm;
+use wdro::cost::{LqNorm, Mahalanobis};
 use wdro::error::{NotOffered, ProblemError};
 use wdro::learn::Progress;
+use wdro::solve::Linear;
 use wdro::{Error, Estimator, Euclidean, Learner, Loss, Order, Sample};
 
-use crate::support::standardised;
+use crate::support::{dataset, gaussian, rng, standardised};
 
 #[test]
 fn two_mirrored_rows_give_the_entropy_of_the_radius() {
@@ -107,4 +108,46 @@ fn a_cancelled_fit_is_an_error() {
         Estimator::logistic(Euclidean).progress(progress).fit(&x, &y),
         Err(Error::Cancelled)
     );
+}
+
+#[test]
+fn radius_zero_is_the_limit_of_small_radii() {
+    let check = |estimator: Estimator, x: &Array2<f64>, y: &Array1<f64>| {
+        let at = |radius| estimator.clone().radius(radius).fit(x, y).unwrap().worst_case_loss();
+        assert_relative_eq!(at(0.0), at(1e-10), max_relative = 1e-6);
+    };
+    // Raw columns that are zero in most rows.
+    let (x, y) = dataset("spambase");
+    check(Estimator::logistic(Euclidean), &x, &y);
+
+    let (x, y) = standardised("concrete");
+    let direction = Array2::from_shape_fn((8, 1), |(j, _)| 1.0 + j as f64);
+    let singular = Mahalanobis::new(&direction.dot(&direction.t())).unwrap();
+    check(Estimator::new(Loss::Squared, singular), &x, &y);
+
+    // So few positives that the best hinge model ignores the features.
+    for seed in 0..20 {
+        let x = gaussian(&mut rng(seed), 500, 4);
+        let y = Array1::from_shape_fn(500, |row| f64::from(row % 30 == 0));
+        check(Estimator::new(Loss::Hinge, Euclidean), &x, &y);
+    }
+}
+
+#[test]
+fn a_constant_target_is_its_own_quantile() {
+    let (x, y) = (gaussian(&mut rng(0), 30, 3), [2.5; 30]);
+    for radius in [0.0, 1e-6, 0.1] {
+        let model = Estimator::new(Loss::Quantile(0.9), Euclidean).radius(radius).fit(&x, &y);
+        assert_eq!(model.unwrap().solution().linear, Linear::single(vec![0.0; 3], 2.5));
+    }
+}
+
+#[test]
+fn an_exponent_near_one_gives_nearly_the_l1_cost() {
+    let (x, y) = standardised("breast_cancer");
+    let loss = |cost| Estimator::logistic(cost).fit(&x, &y).unwrap().worst_case_loss();
+    for excess in [1e-3, 1e-4, 1e-6, 1e-10] {
+        let above = loss(LqNorm::new(1.0 + excess).unwrap()) - loss(LqNorm::L1);
+        assert!((-1e-8..excess + 1e-8).contains(&above), "{excess}: {above}");
+    }
 }

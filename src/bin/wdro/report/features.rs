@@ -7,7 +7,7 @@ use super::axis::{Axis, Scale};
 use super::chart::{COLOURS, Chart, LABEL_WIDTH, Mark};
 use super::page::Section;
 use super::text::{shorten, width};
-use crate::output::{count, largest, short};
+use crate::output::{count, largest};
 
 const BARS: usize = 13;
 /// How many of the bars of the cost go to its cheapest features.
@@ -72,13 +72,9 @@ pub fn cost(subject: &Subject) -> Section {
     let (matrix, lead) = match (cost, cost.metric()) {
         (FittedCost::Matrix(matrix), _) => (matrix, "The cost is a matrix that was given.".into()),
         (_, Some(metric)) => {
-            let lead = format!(
-                "The cost was learned from pairs of rows: moves that turn a row into an unlike one \
-                 are dear, so the adversary makes fewer of them. Under it, the squared distances of \
-                 similar pairs add up to {} times those of dissimilar pairs.",
-                short(metric.ratio())
-            );
-            (metric.cost(), lead)
+            let lead = "The cost was learned from pairs of rows: moves that turn a row into an \
+                unlike one are dear, so the adversary makes fewer of them.";
+            (metric.cost(), lead.to_owned())
         }
         _ => {
             let name = cost.choice();
