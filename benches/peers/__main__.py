@@ -28,6 +28,7 @@ SECTIONS = {
         command.first_fits,
         command.csv_to_model,
         command.jobs,
+        command.slow_fits,
     )
 }
 

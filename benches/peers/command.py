@@ -6,6 +6,7 @@ import math
 import os
 import subprocess
 import tempfile
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +16,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow.csv
+from scipy.sparse import csr_array
+from sklearn.datasets import dump_svmlight_file
 from sklearn.preprocessing import StandardScaler
 
 import wdro
@@ -89,6 +92,7 @@ def first_fits(data: Data) -> Iterator[Row]:
 JOBS = {
     "`fit`": "fit {} -o model.json",
     "`fit`, one radius": f"fit {{}} {RIDGE}",
+    "`fit`, one radius, no scaling": f"fit {{}} {RIDGE} --scale none",
     "`metric`, 5 neighbours": "metric {} --pairs knn:5",
     "`predict`": "predict model.json {} -o out.csv",
     "`evaluate`": "evaluate model.json {}",
@@ -112,3 +116,23 @@ def jobs(_: Data) -> Iterator[Row]:
             "peak memory, in feature matrices": figure(peak_bytes(full) / large.x.nbytes),
         }
         yield Row(case, seconds, "", math.nan, extra=extra)
+
+
+def slow_fits(data: Data) -> Iterator[Row]:
+    """One run each of `wdro fit` where it is slowest, with the radius cross-validated."""
+    random, (rows, columns, entries) = np.random.default_rng(0), (100_000, 1_000_000, 50)
+    places = (columns * random.random(rows * entries) ** 3).astype(np.int32)
+    x = csr_array((np.ones(len(places)), places, np.arange(rows + 1, dtype=np.int32) * entries))
+    x.sum_duplicates()
+    y = x @ random.standard_normal(x.shape[1]) > random.logistic(size=rows)
+    dump_svmlight_file(x, y, str(FOLDER / "wide.svm"), zero_based=False)
+
+    fits = {"LIBSVM, 100,000×1,000,000 with 50 entries a row": "wide.svm"}
+    fits |= {str(problem): saved(problem) for problem in data.problems("digits")}
+    for problem in data.problems("breast_cancer", "magic", "spambase"):
+        for cost in ("local", "quadratic"):
+            fits[f"{problem}, `--cost {cost}`"] = f"{saved(problem)} --cost {cost}"
+    for case, arguments in fits.items():
+        start, peak = time.perf_counter(), peak_bytes(f"fit {arguments}")
+        extra = {"peak memory": f"{figure(peak / 1e6)} MB"}
+        yield Row(case, time.perf_counter() - start, "", math.nan, extra=extra)
