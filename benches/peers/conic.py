@@ -42,7 +42,7 @@ class Model(NamedTuple):
         return f"{self.loss}, {self.cost}, order {self.order}{flips}"
 
     def ours(self) -> wdro.DROClassifier | wdro.DRORegressor:
-        options = self._asdict() | {"scale": "none"}
+        options: dict[str, Any] = self._asdict() | {"scale": "none"}
         if self.loss in ("logistic", "hinge"):
             return wdro.DROClassifier(**options)
         del options["flip_cost"]

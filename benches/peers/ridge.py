@@ -28,7 +28,7 @@ _tuned: dict[str, list[LogisticRegression]] = {}
 
 def robust(**options: Any) -> wdro.DROClassifier:
     """Our estimator, with no scaling and no cross-validation unless they are asked for."""
-    plain = {"cost": "l2", "order": 1, "radius": RADIUS, "scale": "none"}
+    plain: dict[str, Any] = {"cost": "l2", "order": 1, "radius": RADIUS, "scale": "none"}
     return wdro.DROClassifier(**plain | options)
 
 

@@ -146,7 +146,7 @@ def test_listed_pairs_teach_the_cost():
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"radius": -1}, "the radius must be finite and not negative, not -1"),
+        ({"radius": -1}, "the radius must be finite and not negative.*found -1"),
         ({"radius": "big"}, "unknown radius `big`; choose a number, cv or rwpi"),
         ({"cost": "l3"}, "unknown cost `l3`"),
         ({"cost": np.eye(2)}, "the cost is for 2 features but the rows have 13"),
