@@ -68,7 +68,7 @@ def tasks(path: Path) -> Iterator[Task]:
 
 def split(task: Task, rng: np.random.Generator) -> tuple[Rows, Rows]:
     """Training and test rows, drawn again until every fold can hold every class."""
-    classes = np.unique(task.rows[:, -1]) if task.classifies else []
+    classes = np.unique(task.rows[:, -1]) if task.classifies else np.empty(0)
     for _ in range(10_000):
         rows = rng.permutation(task.rows)
         train, test = rows[: task.size], rows[task.size :][:MOST_TEST_ROWS]

@@ -68,7 +68,7 @@ def stress(
     radii = _input.numbers(given, "radius").tolist()
     found = _core.stress(model._model, ball, rows, radii)
     return [
-        Stress(at, *facts[:3]) if facts[3] is None else Stress(at, *facts[:3], *facts[3])
+        Stress._make((at, *facts[:3], *(facts[3] or (None, None, None, False))))
         for at, facts in zip(radii, found, strict=True)
     ]
 

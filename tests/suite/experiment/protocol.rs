@@ -133,3 +133,14 @@ fn the_best_published_figures_come_from_different_methods() {
     assert_eq!(Benchmark::Magic.best_published(), (0.571, 0.730));
     assert_eq!(Benchmark::MiniBoone.best_published(), (0.607, 0.717));
 }
+
+#[test]
+fn the_non_linear_cost_settles_on_a_split_whose_rounds_go_in_a_circle() {
+    let set = Benchmark::BreastCancer.load(None).unwrap();
+    let (rows, all) = (set.split(0, 55).unwrap().0, set.sample());
+    let x = all.x().to_dense().select(ndarray::Axis(0), &rows);
+    let y: Vec<f64> = rows.iter().map(|&row| all.y()[row]).collect();
+    let (recipe, sample) = (Method::Quadratic.recipe(Scaling::Standard), Sample::new(&x, &y));
+    let fitted = recipe.unwrap().learn(sample.as_ref().unwrap(), None).unwrap();
+    assert!(fitted.model().worst_case_loss() > fitted.evaluate(&sample.unwrap()).unwrap().loss);
+}

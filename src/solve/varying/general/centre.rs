@@ -11,10 +11,11 @@ const MAX_EXTRAS: usize = 5;
 pub(super) struct Centre<'a> {
     general: &'a General<'a>,
     pub unknowns: Vec<f64>,
-    /// Each row's peaks at `unknowns`, and then places that mattered near there.
+    /// Each row's peaks at `unknowns` and its finds, and then places that mattered near there.
     pub rows: Vec<Vec<Destination>>,
+    /// How many of each row's places are peaks or finds.
     peak_counts: Vec<usize>,
-    /// For each row, the best moves that only a wide search found.
+    /// For each row, places that are never forgotten.
     finds: Vec<Vec<Destination>>,
 }
 
@@ -28,6 +29,30 @@ impl<'a> Centre<'a> {
     /// The dual here, as far as the adversary knows.
     pub fn value(&self) -> f64 {
         self.general.value(&self.unknowns, &self.rows)
+    }
+
+    /// The dual at `unknowns`, which have these `peaks`, if the rows may go to their finds too.
+    pub fn value_at(&self, unknowns: &[f64], peaks: &[Vec<Destination>]) -> f64 {
+        let both = |(peaks, finds): (&Vec<_>, &Vec<_>)| [&peaks[..], finds].concat();
+        self.general.value(unknowns, &peaks.iter().zip(&self.finds).map(both).collect::<Vec<_>>())
+    }
+
+    /// Keeps for good the one place among `found` that most exceeds what is known at `unknowns`.
+    /// Rounds that go in a circle forget such a place, are lured by its absence, and find it again.
+    pub fn remember_surprise(&mut self, unknowns: &[f64], found: &[Vec<Destination>]) {
+        let surprise = |index: usize| {
+            let search = self.general.row_search(index, unknowns, 0.0);
+            search.highest(&found[index]) - search.highest(&self.rows[index])
+        };
+        let surprises = (0..found.len()).map(|index| (surprise(index), index));
+        if let Some((0.0.., index)) = surprises.max_by(|a, b| a.0.total_cmp(&b.0))
+            && let Some(peak) = found[index].first()
+        {
+            let find = Destination { share: 0.0, ..peak.clone() };
+            self.rows[index].insert(self.peak_counts[index], find.clone());
+            self.peak_counts[index] += 1;
+            self.finds[index].push(find);
+        }
     }
 
     /// Keeps the peaks that were `found` at other unknowns and beat all that is known there, so
@@ -58,19 +83,15 @@ impl<'a> Centre<'a> {
 
     /// Moves to `unknowns`, which have these `peaks`. A place that was in use and has no peak
     /// near it now stays on the list, since the peak may well come back.
-    pub fn move_to(&mut self, unknowns: Vec<f64>, peaks: Vec<Vec<Destination>>) {
+    pub fn move_to(&mut self, unknowns: Vec<f64>, mut peaks: Vec<Vec<Destination>>) {
         self.unknowns = unknowns;
+        peaks.iter_mut().zip(&self.finds).for_each(|(row, finds)| row.extend_from_slice(finds));
         self.peak_counts = peaks.iter().map(Vec::len).collect();
         for (index, old) in std::mem::replace(&mut self.rows, peaks).into_iter().enumerate() {
             let search = self.general.row_search(index, &self.unknowns, 0.0);
             for to in self.busiest(old) {
                 if !self.rows[index].iter().any(|peak| search.is_near(peak, &to, 0.3)) {
                     self.rows[index].push(Destination { share: 0.0, ..to });
-                }
-            }
-            for find in &self.finds[index] {
-                if !self.rows[index].iter().any(|to| search.is_near(to, find, 0.02)) {
-                    self.rows[index].push(find.clone());
                 }
             }
         }

@@ -9,7 +9,9 @@ use crate::error::{Error, Result, VaryingError};
 use crate::solve::Solution;
 use crate::solve::newton::Goal;
 
-const MAX_ROUNDS: usize = 300;
+const MAX_ROUNDS: usize = 600;
+/// A fit that takes longer is likely to be going in a circle.
+const USUAL_ROUNDS: usize = 20;
 /// The share of a promised fall that a step must deliver.
 const DELIVERED: f64 = 0.1;
 
@@ -77,11 +79,15 @@ impl General<'_> {
             };
             let enough = value - DELIVERED * proposal.fall.max(0.0);
             let mended = if trial.value > enough { self.reprice(&trial, tolerance)? } else { None };
-            if mended.as_ref().unwrap_or(&trial).value <= enough {
+            let best = mended.as_ref().unwrap_or(&trial);
+            if centre.value_at(&best.unknowns, &best.peaks) <= enough {
                 let Trial { unknowns, peaks, .. } = mended.unwrap_or(trial);
                 centre.move_to(unknowns, peaks);
                 (damping, confirmed) = ((0.25 * damping).max(1.0), false);
             } else {
+                if iterations > USUAL_ROUNDS {
+                    centre.remember_surprise(&trial.unknowns, &trial.peaks);
+                }
                 centre.learn(&trial.unknowns, trial.peaks, 0.01 * fall);
                 damping *= 1.3;
             }
