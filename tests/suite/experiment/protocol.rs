@@ -6,6 +6,7 @@ use approx::assert_abs_diff_eq;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use ndarray::{Array1, Array2, Axis};
+use wdro::data::Scaling;
 use wdro::experiment::{Benchmark, Cell, Dataset, Experiment, Method, Origin, Scores};
 use wdro::pipeline::Recipe;
 use wdro::{Learner, Sample};

@@ -12,6 +12,8 @@ use crate::solve::newton::Goal;
 const MAX_ROUNDS: usize = 600;
 /// A fit that takes longer is likely to be going in a circle.
 const USUAL_ROUNDS: usize = 20;
+/// On heavy tails a row has countless peaks, and every wide search finds another.
+const MAX_WIDE_SEARCHES: usize = 10;
 /// The share of a promised fall that a step must deliver.
 const DELIVERED: f64 = 0.1;
 
@@ -29,12 +31,13 @@ impl General<'_> {
         let mut value = centre.value();
         let (mut fall, mut wanted) = (0.1 * value.min(goal.null_loss), 0.0);
         // Wide searches are dear: one when the fall gets small, and then only to confirm the end.
-        let (mut widen_below, mut confirmed) = (1e-3, false);
+        let (mut widen_below, mut confirmed, mut wide_searches) = (1e-3, false, 0);
         let (mut damping, mut escape) = (1.0, None);
 
         for iterations in 1..=MAX_ROUNDS {
             goal.settings.progress.check()?;
-            wanted = goal.gap(value);
+            // Where the searches never agree, the last digits of the loss mean nothing.
+            wanted = goal.gap(value) * if wide_searches < MAX_WIDE_SEARCHES { 1.0 } else { 100.0 };
             let drift = drift(&self.terrain, &centre.unknowns, &mut centre.rows) * damping;
             let mut master = Master::new(table, &centre.unknowns, &centre.rows, drift);
             let proposal = master.solve(0.03 * fall.max(wanted), wanted);
@@ -43,7 +46,11 @@ impl General<'_> {
             let tolerance = (1e-4 * fall * (fall / value).sqrt()).max(0.003 * wanted);
 
             let settled = fall * damping <= wanted;
-            if !confirmed && (settled || fall < widen_below * value) {
+            if !confirmed
+                && wide_searches < MAX_WIDE_SEARCHES
+                && (settled || fall < widen_below * value)
+            {
+                wide_searches += 1;
                 let peaks = self.search(&centre.unknowns, &centre.rows, tolerance, Scope::Wide)?;
                 if settled {
                     centre.remember(&peaks, 0.1 * wanted);
