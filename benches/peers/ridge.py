@@ -63,20 +63,24 @@ def compare(
     inside: list[float] = []
 
     def ours() -> None:
-        inside.append(model.fit(problem.x, y).fit_seconds_ or math.nan)
+        inside.append(model.fit(x, y).fit_seconds_ or math.nan)
+
+    def rows() -> Any:
+        """With Λ = WWᵀ the problem is the Euclidean one in Wᵀx."""
+        return x if metric is None else x @ np.linalg.cholesky(metric)
+
+    def theirs(peer: LogisticRegression) -> None:
+        peer.fit(rows(), y)
 
     case, w = str(problem), model.coef_[0]
     if metric is not None:
-        # With Λ = WWᵀ the problem is the Euclidean one in Wᵀx, which the peer gets for free.
-        root = np.linalg.cholesky(metric)
-        case, x, w = f"{case}, a full Λ", x @ root, np.linalg.solve(root, w)
+        case, w = f"{case}, a full Λ", np.linalg.solve(np.linalg.cholesky(metric), w)
     with warnings.catch_warnings(action="ignore"):
         if case not in _tuned:
-            same = Problem(case, x, y)
-            slope = float(np.linalg.norm(w))
+            same, slope = Problem(case, rows(), y), float(np.linalg.norm(w))
             _tuned[case] = list(accurate_peers(same, radius, slope, model.objective_))
         peers = _tuned[case]
-        seconds, *times = race(ours, *(functools.partial(peer.fit, x, y) for peer in peers))
+        seconds, *times = race(ours, *(functools.partial(theirs, peer) for peer in peers))
     extra = {"in the library": duration(min(inside)), "Gram products": "–"}
     if isinstance(x, np.ndarray) and len(x) > x.shape[1]:
         extra["Gram products"] = figure(min(inside) / best_time(lambda: x.T @ x, budget=0.1))

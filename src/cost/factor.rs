@@ -2,10 +2,11 @@
 //!
 //! With z = Wx and w = Wv, the Mahalanobis problem in (x, w) is the Euclidean one in (z, v).
 
-use ndarray::Array2;
+use ndarray::{Array2, aview1, s};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{CostError, Error, Result};
+use crate::linalg::eigen::{multiply, stack};
 use crate::linalg::vector::{add_scaled, dot, scale};
 
 /// The symmetric square root of a positive semidefinite matrix.
@@ -132,6 +133,15 @@ impl Factor {
 
     /// Applies W to the first `width` entries of each row.
     pub(crate) fn apply_to_rows(&self, rows: &mut Array2<f64>, width: usize) {
+        // With a full set of axes, two matrix products beat a pass over the axes for each row.
+        if let Self::Spectral(Spectral { axes, roots, .. }) = self
+            && axes.len() == width
+            && self.dimension() == Some(width)
+        {
+            let (axes, mut leading) = (stack(axes, width), rows.slice_mut(s![.., ..width]));
+            let along = multiply(leading.as_standard_layout().view(), axes.t()) * aview1(roots);
+            return leading.assign(&multiply(along.view(), axes.view()));
+        }
         for mut row in rows.rows_mut() {
             if let Some(row) = row.as_slice_mut() {
                 self.apply(&mut row[..width]);

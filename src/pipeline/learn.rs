@@ -9,7 +9,7 @@ use crate::cost::{Euclidean, TransportCost};
 use crate::data::{Scaler, Scaling};
 use crate::error::{CostError, Error, Result};
 use crate::learn::{Distinct, Learner, Sample};
-use crate::metric::{MetricSdp, Pairs, Similarity};
+use crate::metric::{MetricSdp, Pair, Pairs, Similarity};
 use crate::model::Estimator;
 use crate::select::{CrossValidation, Curve, Folds, Strata, Trial, rwpi_radius};
 use crate::solve::Order;
@@ -19,21 +19,29 @@ impl Learner for Recipe {
 
     /// With a fixed radius, a norm and no scaling, the rows go to the solver as they are.
     fn learn(&self, sample: &Sample, start: Option<&Pipeline>) -> Result<Pipeline> {
+        self.learn_from(sample.view(), start)
+    }
+}
+
+impl Recipe {
+    /// [`Learner::learn`] on rows that it may scale in place, or free once they are sorted.
+    pub(super) fn learn_from(
+        &self,
+        mut rows: Sample,
+        start: Option<&Pipeline>,
+    ) -> Result<Pipeline> {
         let clock = Instant::now();
         let validated = self.radius == RadiusChoice::CrossValidated;
-        let distinct = validated.then(|| Distinct::new(sample)).transpose()?;
-        let rows = distinct.as_ref().map_or(sample.rows(), |distinct| distinct.rows.len());
-        let steps = Steps::new(self, sample, rows)?;
-        let (curve, rows) = match distinct {
-            Some(distinct) => {
-                let folds = steps.folds(distinct)?;
-                // Fitting the sorted rows makes the model, like the radius, the same to the bit
-                // in whatever order they came.
-                (Some(steps.cross_validate(&folds)?), folds.distinct().sample(sample)?)
-            }
-            None => (None, sample.view()),
-        };
-
+        let distinct = validated.then(|| Distinct::new(&rows)).transpose()?;
+        let count = distinct.as_ref().map_or(rows.rows(), |distinct| distinct.rows.len());
+        let (steps, mut curve) = (Steps::new(self, &rows, count)?, None);
+        if let Some(distinct) = distinct {
+            let folds = steps.folds(&rows, distinct)?;
+            curve = Some(steps.cross_validate(&rows, &folds)?);
+            // Fitting the sorted rows makes the model, like the radius, the same to the bit in
+            // whatever order they came.
+            rows = folds.distinct().sample(&rows)?;
+        }
         let before_scaling = clock.elapsed();
         let (scaler, scaled) = steps.scale(rows)?;
         let clock = Instant::now();
@@ -48,9 +56,6 @@ impl Learner for Recipe {
         let fit_seconds = Some((before_scaling + clock.elapsed()).as_secs_f64());
         Ok(Pipeline { scaler, cost, model, curve, fit_seconds })
     }
-}
-
-impl Recipe {
     /// The estimator that does all that this recipe would, if the rows teach nothing else.
     pub(super) fn fixed_estimator(&self, sample: &Sample) -> Result<Option<Estimator>> {
         let steps = Steps::new(self, sample, sample.rows())?;
@@ -73,7 +78,8 @@ impl Recipe {
 /// A recipe with its defaults settled for one sample, so that every fold takes the same steps.
 struct Steps<'a> {
     recipe: &'a Recipe,
-    sample: &'a Sample<'a>,
+    /// Any listed pairs, with an unscaled copy of the rows that they refer to.
+    listed: Option<(Sample<'static>, Vec<Pair>)>,
     scaling: Scaling,
     cost: CostChoice,
     condition: Option<f64>,
@@ -81,13 +87,23 @@ struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
-    fn new(recipe: &'a Recipe, sample: &'a Sample<'a>, rows: usize) -> Result<Self> {
+    fn new(recipe: &'a Recipe, sample: &Sample, rows: usize) -> Result<Self> {
         recipe.check()?;
         let x = sample.x();
         let (scaling, cost, order) =
             (recipe.scale_for(x), recipe.cost_for(x, rows)?, recipe.order_for(x));
         let condition = recipe.condition_for(sample, &cost);
-        Ok(Self { recipe, sample, scaling, cost, condition, order })
+        let listed = match (&recipe.cost_rows, &recipe.pairs) {
+            (None, Some(Pairs::Listed(pairs))) => {
+                Some(match kept_pairs(sample, pairs, |_| true)? {
+                    Some(kept) => kept,
+                    // The program will say which kind is lacking.
+                    None => (sample.select(&Vec::from_iter(0..sample.rows()))?, pairs.clone()),
+                })
+            }
+            _ => None,
+        };
+        Ok(Self { recipe, listed, scaling, cost, condition, order })
     }
 
     fn estimator(&self, cost: Arc<dyn TransportCost>) -> Estimator {
@@ -111,16 +127,12 @@ impl<'a> Steps<'a> {
     /// when all targets are equal, it is Euclidean.
     fn final_cost(&self, scaler: &Scaler, scaled: &Sample) -> Result<FittedCost> {
         let pairs = self.recipe.pairs.clone().unwrap_or_default();
-        let cost = match (&self.recipe.cost_rows, &pairs) {
+        let cost = match (&self.recipe.cost_rows, &self.listed) {
             (Some(rows), _) => self.teach(&scaler.transform_sample(rows)?, pairs),
-            // These count the rows as they came, and `scaled` may be sorted.
-            (None, Pairs::Listed(listed)) => match kept_pairs(self.sample, listed, |_| true)? {
-                Some((rows, kept)) => {
-                    self.teach(&scaler.transform_sample(&rows)?, Pairs::Listed(kept))
-                }
-                None => self.teach(self.sample, pairs),
-            },
-            (None, _) => self.teach(scaled, pairs),
+            (None, Some((rows, kept))) => {
+                self.teach(&scaler.transform_sample(rows)?, Pairs::Listed(kept.clone()))
+            }
+            (None, None) => self.teach(scaled, pairs),
         };
         if self.recipe.cost.is_none() && self.recipe.pairs.is_none() {
             or_euclidean(cost)
@@ -133,19 +145,18 @@ impl<'a> Steps<'a> {
     /// both kinds has nothing to learn from, and takes the Euclidean cost.
     fn fold_cost(
         &self,
+        sample: &Sample,
         scaler: &Scaler,
         training: &Sample,
         trains_on: impl Fn(usize) -> bool,
     ) -> Result<FittedCost> {
         or_euclidean(match (&self.recipe.cost_rows, &self.recipe.pairs) {
-            (None, Some(Pairs::Listed(listed))) => {
-                match kept_pairs(self.sample, listed, trains_on)? {
-                    Some((rows, kept)) => {
-                        self.teach(&scaler.transform_sample(&rows)?, Pairs::Listed(kept))
-                    }
-                    None => Ok(FittedCost::Euclidean),
+            (None, Some(Pairs::Listed(listed))) => match kept_pairs(sample, listed, trains_on)? {
+                Some((rows, kept)) => {
+                    self.teach(&scaler.transform_sample(&rows)?, Pairs::Listed(kept))
                 }
-            }
+                None => Ok(FittedCost::Euclidean),
+            },
             _ => self.final_cost(scaler, training),
         })
     }
@@ -160,19 +171,19 @@ impl<'a> Steps<'a> {
         FittedCost::new(&self.cost, &sdp, teachers)
     }
 
-    fn folds(&self, distinct: Distinct) -> Result<Folds> {
+    fn folds(&self, sample: &Sample, distinct: Distinct) -> Result<Folds> {
         // A problem that has no meaning is refused for that, and not for a fault in some fold.
         let mut probe = self.estimator(Arc::new(Euclidean));
         if self.recipe.flip_cost == FlipChoice::CrossValidated {
             probe = probe.flip_cost(1.0);
         }
-        probe.dual(self.sample.view())?;
+        probe.dual(sample.view())?;
         let strata = if self.recipe.loss.classifies() { Strata::Classes } else { Strata::Targets };
         let count = self.recipe.folds_for(distinct.rows.len());
-        Folds::deal(distinct, self.sample, count, strata, self.recipe.seed)
+        Folds::deal(distinct, sample, count, strata, self.recipe.seed)
     }
 
-    fn cross_validate(&self, folds: &Folds) -> Result<Curve> {
+    fn cross_validate(&self, sample: &Sample, folds: &Folds) -> Result<Curve> {
         let mut validation = CrossValidation::new()
             .choose_flip_cost(self.recipe.flip_cost == FlipChoice::CrossValidated)
             .progress(self.recipe.progress.clone());
@@ -181,9 +192,10 @@ impl<'a> Steps<'a> {
         }
         validation.run(folds, |fold| {
             self.recipe.progress.check()?;
-            let (scaler, training) = self.scale(folds.training(self.sample, fold)?)?;
-            let cost = self.fold_cost(&scaler, &training, |row| folds.trains_on(fold, row))?;
-            let held_out = scaler.transform_sample_in_place(folds.held_out(self.sample, fold)?)?;
+            let (scaler, training) = self.scale(folds.training(sample, fold)?)?;
+            let cost =
+                self.fold_cost(sample, &scaler, &training, |row| folds.trains_on(fold, row))?;
+            let held_out = scaler.transform_sample_in_place(folds.held_out(sample, fold)?)?;
             Ok(Trial {
                 estimator: self.estimator(cost.for_folds(scaler.width())?),
                 training,

@@ -2,11 +2,11 @@
 
 use super::calibrate::Calibrated;
 use super::rows::{Encoded, class_name};
-use super::{FittedCost, Lines, Pipeline, RadiusChoice, Recipe, TrainingTable};
+use super::{FittedCost, Lines, Pipeline, Recipe, TrainingTable};
 use crate::conformal::Fingerprint;
-use crate::data::{Encoder, Scaler, Scaling, Table};
+use crate::data::{Encoder, Table};
 use crate::error::{PipelineError, Result};
-use crate::learn::{Learner, Predictions, Predictor, Sample};
+use crate::learn::{Predictions, Predictor, Sample};
 use crate::linalg::Matrix;
 
 /// All that a model file holds: the encoding of the columns, the pipeline behind it, and any
@@ -28,19 +28,8 @@ impl Recipe {
         let Encoded { recipe, encoder, sample, lines } = training.encode(self, None)?;
         let (rows, fingerprint) = TableModel::census(&sample);
         let pipeline =
-            recipe.learn_in_place(sample).map_err(|fault| lines.explain(&encoder, fault))?;
+            recipe.learn_from(sample, None).map_err(|fault| lines.explain(&encoder, fault))?;
         TableModel { encoder, pipeline, rows, fingerprint, calibrated: None }.checked()
-    }
-
-    /// [`Learner::learn`] without a second copy of the rows, unless folds need them unscaled.
-    fn learn_in_place(mut self, sample: Sample) -> Result<Pipeline> {
-        if self.radius == RadiusChoice::CrossValidated || self.cost_rows.is_some() {
-            return self.learn(&sample, None);
-        }
-        let scaler = Scaler::fit(self.scale_for(sample.x()), &sample)?;
-        self.scale = Some(Scaling::None);
-        let pipeline = self.learn(&scaler.transform_sample_in_place(sample)?, None)?;
-        Ok(Pipeline { scaler, ..pipeline })
     }
 
     /// [`Self::learn_cost`] on a table.
