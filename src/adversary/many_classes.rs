@@ -33,7 +33,9 @@ impl ManyClasses {
     pub fn new(norm: Norm, linear: &Linear, scores: Array2<f64>) -> Self {
         let (coefficients, classes) = (&linear.coefficients, scores.nrows());
         let gap = |j: usize, k: usize| (&coefficients.row(j) - &coefficients.row(k)).to_vec();
-        let slopes = Array2::from_shape_fn((classes, classes), |(j, k)| norm.slope(&gap(j, k)));
+        let slopes = Array2::from_shape_fn((classes, classes), |(j, k)| {
+            norm.slope_between(coefficients.view(), [j, k])
+        });
         let attack = |own: usize| {
             let rival = first_largest(slopes.row(own));
             let direction = norm.steepest_move(&gap(rival, own));

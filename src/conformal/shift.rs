@@ -117,7 +117,7 @@ impl<'a> Escapes<'a> {
         let (w, classes) = (model.coefficients(), model.classes());
         let slope = |own: usize, rival: usize| match w.nrows() {
             1 => norm.slope(&w.row(0).to_vec()),
-            _ => norm.slope(&(&w.row(own) - &w.row(rival)).to_vec()),
+            _ => norm.slope_between(w.view(), [own, rival]),
         };
         let count = w.nrows();
         let slopes: Vec<f64> = (0..count * count).map(|at| slope(at / count, at % count)).collect();

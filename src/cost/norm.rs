@@ -1,5 +1,6 @@
 //! Costs that are a norm of the move, and the steepness of a model under one.
 
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::{Factor, Norm, Structure, TransportCost};
@@ -59,13 +60,26 @@ impl Norm<'_> {
     /// The dual norm: how far a move of length one can change the score w·x. It is infinite if
     /// a free move changes the score.
     pub(crate) fn slope(self, w: &[f64]) -> f64 {
+        self.slope_beside(w, || length(w))
+    }
+
+    /// The slope of the difference of two classes' scores. Where they nearly coincide, its
+    /// rounding is that of all the `coefficients`.
+    pub(crate) fn slope_between(self, coefficients: ArrayView2<f64>, [j, k]: [usize; 2]) -> f64 {
+        let gap = (&coefficients.row(j) - &coefficients.row(k)).to_vec();
+        self.slope_beside(&gap, || coefficients.pow2().sum().sqrt())
+    }
+
+    /// [`Self::slope`], where a lean on free moves is mere rounding if it is tiny beside `size`.
+    fn slope_beside(self, w: &[f64], size: impl FnOnce() -> f64) -> f64 {
         match self {
             Self::Quadratic(Factor::Identity) => length(w),
             Self::Quadratic(factor) => {
                 let (mut free, mut paid) = (w.to_vec(), w.to_vec());
                 factor.apply_function(&mut free, |root| f64::from(root == 0.0));
                 factor.apply_inverse(&mut paid);
-                if length(&free) > 1e-9 * length(w) { f64::INFINITY } else { length(&paid) }
+                let lean = length(&free);
+                if lean > 0.0 && lean > 1e-9 * size() { f64::INFINITY } else { length(&paid) }
             }
             Self::Lq(lq) => norm(w, lq.dual_exponent()),
         }
@@ -78,7 +92,10 @@ impl Norm<'_> {
                 let mut step = w.to_vec();
                 factor
                     .apply_function(&mut step, |root| if root > 0.0 { root.powi(-2) } else { 0.0 });
-                scale(&mut step, self.slope(w).max(f64::MIN_POSITIVE).recip());
+                scale(
+                    &mut step,
+                    self.slope_beside(w, || f64::INFINITY).max(f64::MIN_POSITIVE).recip(),
+                );
                 step
             }
             Self::Lq(lq) => norm_gradient(w, lq.dual_exponent()),

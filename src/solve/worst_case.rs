@@ -147,8 +147,6 @@ pub(crate) fn distance(score: f64, slope: f64) -> f64 {
 /// The slope of a multinomial model, which is that of its steepest pair of classes, and that pair.
 pub(crate) fn steepest_pair(norm: Norm, coefficients: &Array2<f64>) -> (f64, [usize; 2]) {
     let pairs = (0..coefficients.nrows()).flat_map(|j| (0..j).map(move |k| [j, k]));
-    let slopes = pairs.map(|[j, k]| {
-        (norm.slope(&(&coefficients.row(j) - &coefficients.row(k)).to_vec()), [j, k])
-    });
+    let slopes = pairs.map(|pair| (norm.slope_between(coefficients.view(), pair), pair));
     slopes.fold((0.0, [0, 0]), |best, next| if next.0 > best.0 { next } else { best })
 }

@@ -206,3 +206,19 @@ fn every_command_has_help_with_examples() {
         assert!(desk.run(&format!("{command} --help")).0.contains(&format!("\n  wdro {command} ")));
     }
 }
+
+#[test]
+fn every_instruction_set_gives_the_same_model() {
+    let desk = Desk::new();
+    for line in ["fit @spambase --radius 0.1", "fit @wine", "fit @concrete --loss squared"] {
+        let [best, avx2, portable] = ["", "avx2", "portable"].map(|level| {
+            let mut command = desk.command(&format!("{line} --json"));
+            let output = command.env("WDRO_SIMD", level).output().unwrap();
+            let fit: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+            ["objective", "radius"].map(|key| fit[key].as_f64().unwrap())
+        });
+        for other in [avx2, portable] {
+            approx::assert_relative_eq!(best[..], other[..], max_relative = 1e-6);
+        }
+    }
+}

@@ -47,6 +47,13 @@ fn random_problems_end_certified() {
 }
 
 #[test]
+fn classes_that_coincide_under_a_singular_cost_have_a_finite_worst_case() {
+    for seed in [3689, 5317, 12742, 13381] {
+        check_certified(&problem(seed)).unwrap();
+    }
+}
+
+#[test]
 fn large_random_problems_end_certified() {
     check_all_certified(large_problem, count(600) / 10);
 }
