@@ -10,6 +10,7 @@ use wdro::metric::{MetricSdp, Pairs};
 use wdro::pipeline::Recipe;
 use wdro::{Estimator, Euclidean, Learner, Loss, Order, Sample};
 
+#[expect(dead_code, reason = "only the tests need its sparse rows")]
 #[path = "../tests/suite/support.rs"]
 mod support;
 

@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
+use wdro::Matrix;
 
 /// The path of a bundled table, given without its extension.
 pub fn dataset_path(name: &str) -> String {
@@ -34,4 +35,22 @@ pub fn rng(seed: u64) -> ChaCha8Rng {
 /// Independent standard normal entries.
 pub fn gaussian(rng: &mut impl RngExt, rows: usize, columns: usize) -> Array2<f64> {
     Array2::from_shape_simple_fn((rows, columns), || rng.sample(StandardNormal))
+}
+
+/// The entries of `x` that are not zero.
+pub fn sparse(x: &Array2<f64>) -> Matrix<'static> {
+    sparse_of_width(x, x.ncols())
+}
+
+/// [`sparse`], with empty columns up to this width.
+pub fn sparse_of_width(x: &Array2<f64>, width: usize) -> Matrix<'static> {
+    let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    for row in x.rows() {
+        for (column, &value) in row.iter().enumerate().filter(|entry| *entry.1 != 0.0) {
+            columns.push(column as u32);
+            values.push(value);
+        }
+        starts.push(values.len());
+    }
+    Matrix::sparse(width, starts, columns, values).unwrap()
 }

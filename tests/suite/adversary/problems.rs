@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 use wdro::cost::{Factor, LqNorm, Mahalanobis, TransportCost};
 use wdro::{Ball, Euclidean, Loss, Matrix, Order, Sample};
 
-use crate::support::{gaussian, rng};
+use crate::support::{gaussian, rng, sparse};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Kind {
@@ -125,12 +125,4 @@ fn random_cost(rng: &mut impl RngExt, columns: usize) -> (&'static str, Arc<dyn 
         }
         _ => ("l2", Arc::new(Euclidean)),
     }
-}
-
-fn sparse(x: &Array2<f64>) -> Matrix<'static> {
-    let stored = || x.indexed_iter().filter(|entry| *entry.1 != 0.0);
-    let start = |row: usize| stored().filter(|entry| entry.0.0 < row).count();
-    let (columns, values): (Vec<u32>, Vec<f64>) =
-        stored().map(|((_, j), &x)| (j as u32, x)).unzip();
-    Matrix::sparse(x.ncols(), Vec::from_iter((0..=x.nrows()).map(start)), columns, values).unwrap()
 }

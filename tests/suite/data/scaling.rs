@@ -8,7 +8,7 @@ use wdro::learn::Sample;
 use wdro::linalg::Matrix;
 
 use super::assert_says;
-use crate::support::{gaussian, rng};
+use crate::support::{gaussian, rng, sparse};
 
 const KINDS: [Scaling; 2] = [Scaling::Standard, Scaling::Robust];
 
@@ -50,16 +50,6 @@ fn awkward(rows: usize, columns: usize) -> Array2<f64> {
             [j % 6];
     }
     x
-}
-
-fn sparse(x: &Array2<f64>) -> Matrix<'static> {
-    let (mut starts, mut entries) = (vec![0], Vec::new());
-    for row in x.rows() {
-        entries.extend((0..).zip(row).filter(|(_, x)| **x != 0.0));
-        starts.push(entries.len());
-    }
-    let (indices, values): (Vec<u32>, Vec<f64>) = entries.into_iter().unzip();
-    Matrix::sparse(x.ncols(), starts, indices, values).unwrap()
 }
 
 #[test]

@@ -6,10 +6,9 @@ mod invariance;
 mod reference;
 
 use ndarray::{Array1, Array2};
-use wdro::linalg::Matrix;
 use wdro::metric::LearnedMetric;
 
-use crate::support::{gaussian, rng};
+use crate::support::{gaussian, rng, sparse};
 
 /// Rows whose first column follows the target, and targets 0, 1, … with the first the commonest.
 fn labelled(seed: u64, rows: usize, columns: usize, classes: usize) -> (Array2<f64>, Array1<f64>) {
@@ -17,14 +16,6 @@ fn labelled(seed: u64, rows: usize, columns: usize, classes: usize) -> (Array2<f
     let mut x = gaussian(&mut rng(seed), rows, columns);
     x.column_mut(0).scaled_add(1.5, &y);
     (x, y)
-}
-
-fn sparse(x: &Array2<f64>) -> Matrix<'static> {
-    let stored = || x.indexed_iter().filter(|cell| *cell.1 != 0.0);
-    let starts = (0..=x.nrows()).map(|i| stored().take_while(|cell| cell.0.0 < i).count());
-    let (columns, values): (Vec<u32>, Vec<f64>) =
-        stored().map(|((_, j), &value)| (j as u32, value)).unzip();
-    Matrix::sparse(x.ncols(), starts.collect::<Vec<_>>(), columns, values).unwrap()
 }
 
 #[track_caller]

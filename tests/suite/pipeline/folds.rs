@@ -4,9 +4,9 @@ use ndarray::{Array1, Array2, Axis, array};
 use rand::seq::SliceRandom;
 use wdro::error::PipelineError;
 use wdro::select::{Folds, Strata};
-use wdro::{Error, Matrix, Sample};
+use wdro::{Error, Sample};
 
-use crate::support::{dataset, rng};
+use crate::support::{dataset, rng, sparse};
 
 type Rows = (Array2<f64>, Vec<f64>, Option<Vec<f64>>);
 
@@ -40,15 +40,7 @@ fn neither_order_nor_repeating_instead_of_weighting_changes_a_bit() {
 fn sparse_rows_fall_into_the_same_folds_as_dense_ones() {
     let x = Array2::from_shape_fn((60, 4), |(i, j)| ((i * i / (j + 1) + i * j) % 3) as f64 - 1.0);
     let y = Array1::from_shape_fn(60, |i| (i % 2) as f64);
-    let (mut starts, mut columns, mut values) = (vec![0], vec![], vec![]);
-    for row in x.rows() {
-        for (j, &value) in row.iter().enumerate().filter(|entry| *entry.1 != 0.0) {
-            columns.push(j as u32);
-            values.push(value);
-        }
-        starts.push(values.len());
-    }
-    let sparse = Sample::new(Matrix::sparse(4, starts, columns, values).unwrap(), &y).unwrap();
+    let sparse = Sample::new(sparse(&x), &y).unwrap();
     let dense = Sample::new(&x, &y).unwrap();
     assert_eq!(contents(&sparse, Strata::Classes, 0), contents(&dense, Strata::Classes, 0));
 }

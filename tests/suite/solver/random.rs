@@ -6,9 +6,9 @@ use ndarray::{Array1, Array2, Axis};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use wdro::cost::{LqNorm, Mahalanobis, TransportCost};
-use wdro::{Estimator, Euclidean, Loss, Matrix, Order, Sample};
+use wdro::{Estimator, Euclidean, Loss, Order, Sample};
 
-use crate::support::{gaussian, rng};
+use crate::support::{gaussian, rng, sparse};
 
 pub struct Problem {
     pub sample: Sample<'static>,
@@ -84,19 +84,6 @@ fn cost(rng: &mut impl RngExt, columns: usize) -> (Arc<dyn TransportCost>, Strin
     }
 }
 
-/// The entries of `x` that are not zero, in a matrix of this width.
-pub fn sparse(x: &Array2<f64>, width: usize) -> Matrix<'static> {
-    let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
-    for row in x.rows() {
-        for (column, &value) in row.iter().enumerate().filter(|entry| *entry.1 != 0.0) {
-            columns.push(column as u32);
-            values.push(value);
-        }
-        starts.push(values.len());
-    }
-    Matrix::sparse(width, starts, columns, values).unwrap()
-}
-
 pub fn problem(seed: u64) -> Problem {
     let shapes = [(6, 1), (8, 3), (20, 4), (12, 40), (40, 30), (60, 8), (200, 5), (300, 20)];
     problem_among(seed, &shapes)
@@ -127,7 +114,7 @@ fn problem_among(seed: u64, shapes: &[(usize, usize)]) -> Problem {
     let weight = |row| if row < classes.max(1) { 1.0 } else { pick(rng, &[0.0, 0.1, 1.0, 5.0]) };
     let weights: Vec<f64> = (0..rows).map(weight).collect();
     let weights = rng.random_bool(0.2).then(|| weights.into());
-    let x = if kind == Sparse { sparse(&(x * unit), columns) } else { (x * unit).into() };
+    let x = if kind == Sparse { sparse(&(x * unit)) } else { (x * unit).into() };
 
     let radius = 10f64.powf(rng.random_range(-6.0..1.0));
     let flip_cost = (classes == 2 && rng.random_bool(0.35)).then(|| pick(rng, &[0.1, 1.0, 10.0]));

@@ -6,8 +6,7 @@ use rand::RngExt;
 use wdro::cost::LqNorm;
 use wdro::{Estimator, Euclidean, Loss, Order};
 
-use super::random::sparse;
-use crate::support::{gaussian, rng, standardised};
+use crate::support::{gaussian, rng, sparse_of_width, standardised};
 
 fn noisy_labels(x: &Array2<f64>, seed: u64) -> Array1<f64> {
     let rng = &mut rng(seed);
@@ -27,7 +26,7 @@ fn empty_columns_change_nothing_however_many() {
     ] {
         let narrow = estimator.fit(&x, &y).unwrap().worst_case_loss();
         for columns in [450, 6000] {
-            let wide = estimator.fit(sparse(&x, columns), &y).unwrap();
+            let wide = estimator.fit(sparse_of_width(&x, columns), &y).unwrap();
             assert_abs_diff_eq!(wide.worst_case_loss(), narrow, epsilon = 1e-8);
         }
     }
