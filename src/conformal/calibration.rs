@@ -10,8 +10,7 @@ use super::threshold::Sorted;
 use super::value_score::residual_intervals;
 use super::{Alpha, Forecast, Guarantee, Method, Regions, Sets, Shift, Threshold};
 use crate::error::{ConformalError, Result};
-use crate::learn::class_index;
-use crate::learn::flat;
+use crate::learn::{class_index, flat};
 
 /// The thresholds of one model. One that is read from a file is checked to be whole.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

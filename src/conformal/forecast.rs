@@ -8,8 +8,7 @@ use ndarray::{AsArray, Ix2};
 
 use super::{Estimate, Method};
 use crate::error::{ConformalError, Result};
-use crate::learn::Predictions;
-use crate::learn::flat;
+use crate::learn::{Predictions, flat};
 use crate::linalg::Matrix;
 use crate::linalg::vector::dot;
 

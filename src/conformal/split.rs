@@ -8,8 +8,7 @@ use super::calibration::Parts;
 use super::class_score::Purpose;
 use super::{Alpha, Calibration, Forecast, Method, Stratum, Threshold};
 use crate::error::{ConformalError, ProblemError, Result};
-use crate::learn::flat;
-use crate::learn::{Progress, class_index};
+use crate::learn::{Progress, class_index, flat};
 
 /// The choices that define conformal prediction, apart from the rows.
 #[derive(Debug, Clone)]

@@ -3,10 +3,9 @@
 //! No cell holds a NaN of the user's, which leaves the NaNs free to stand for everything else:
 //! the plain one for a missing value, and the others for the place of a text in a list.
 
-use super::Limit;
-use super::Parsed;
 use super::room::{append, reserve};
 use super::text::{self, Mark};
+use super::{Limit, Parsed};
 use crate::error::DataError;
 use crate::linalg::vector;
 

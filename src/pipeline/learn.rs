@@ -56,6 +56,7 @@ impl Recipe {
         let fit_seconds = Some((before_scaling + clock.elapsed()).as_secs_f64());
         Ok(Pipeline { scaler, cost, model, curve, fit_seconds })
     }
+
     /// The estimator that does all that this recipe would, if the rows teach nothing else.
     pub(super) fn fixed_estimator(&self, sample: &Sample) -> Result<Option<Estimator>> {
         let steps = Steps::new(self, sample, sample.rows())?;

@@ -55,25 +55,25 @@ impl Datasets {
     }
 }
 
-/// The word for an origin in JSON and CSV, and its description for a person.
-pub fn describe(origin: Origin) -> (&'static str, &'static str) {
-    let words = match origin {
+/// An origin in words for a person.
+pub fn describe(origin: Origin) -> &'static str {
+    match origin {
         Origin::Bundled => "bundled",
         Origin::Published => "the published file",
         Origin::Altered => "NOT the published file: its hash differs",
-    };
-    (origin.name(), words)
+    }
 }
 
 fn list(folder: &Path) -> Outcome<Summary> {
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
     for set in Benchmark::ALL {
-        let (source, description) = match set.find(folder) {
-            Some(path) if set.is_published(&path)? => describe(Origin::Published),
-            Some(_) => describe(Origin::Altered),
-            None if set.is_bundled() => describe(Origin::Bundled),
-            None => ("missing", "missing"),
+        let origin = match set.find(folder) {
+            Some(path) if set.is_published(&path)? => Some(Origin::Published),
+            Some(_) => Some(Origin::Altered),
+            None => set.is_bundled().then_some(Origin::Bundled),
         };
+        let source = origin.map_or("missing", Origin::name);
+        let description = origin.map_or("missing", describe);
         rows.push([set.name(), set.file(), description].map(String::from).to_vec());
         entries.push(json!({ "dataset": set.name(), "file": set.file(), "source": source }));
     }

@@ -127,7 +127,6 @@ impl Training<'_> {
                 remarks.push(Note::Unused { column: name.clone(), reason });
                 match reason {
                     Unused::Weights => Role::Weights,
-
                     _ => Role::Unused,
                 }
             });

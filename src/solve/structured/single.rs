@@ -287,9 +287,12 @@ impl Objective for Single<'_> {
     }
 
     fn expected_gap(&self) -> f64 {
+        if !self.stops_early() {
+            return f64::INFINITY;
+        }
         // The gap is r·s·(1 − cos θ), for the angle θ between the coefficients and the rows' pull.
         let gap = self.norm.value * dot(&self.at.gradient, &self.at.gradient);
-        if self.stops_early() { 0.6 * gap / self.context.dual.ball.radius } else { f64::INFINITY }
+        0.6 * gap / self.context.dual.ball.radius
     }
 
     fn sketch(&self, objective: f64) -> Option<Solution> {

@@ -328,7 +328,11 @@ impl Part {
         let mass = Lanes::load(isa, &self.masses, at);
         let deficit = Lanes::load(isa, &self.deficits, at)
             + Lanes::load(isa, &self.changes, at) * position.length;
-        let tau = position.tau.is_some().then_some(zero.splat(position.tau.unwrap_or(0.0)));
+        #[expect(clippy::manual_map, reason = "a kernel calls no closure")]
+        let tau = match position.tau {
+            Some(tau) => Some(zero.splat(tau)),
+            None => None,
+        };
         let own =
             Side::new(loss, deficit, tau, position.width, self.creases[0].multiplier(isa, at));
         own.slope.store(&mut self.slopes[0], at);

@@ -61,13 +61,8 @@ impl<'a> Table<'a> {
             let target = if dual.loss.classifies() { 0.0 } else { targets.values[source] };
             Row { source, mass: targets.masses[source], sign, target }
         };
-        let rows = targets
-            .signs()
-            .into_owned()
-            .into_iter()
-            .enumerate()
-            .map(row)
-            .filter(|row| row.mass > 0.0);
+        let signs = targets.signs();
+        let rows = signs.iter().copied().enumerate().map(row).filter(|row| row.mass > 0.0);
         let (means, null) = (x.transposed_product(&targets.masses), Null::single(dual));
         let x = x.as_dense().map_or_else(|| x.to_dense().iter().copied().collect(), Cow::Borrowed);
         let mut table = Self { dual, x, rows: rows.collect(), width, means, spreads: vec![], null };

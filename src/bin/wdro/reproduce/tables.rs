@@ -139,7 +139,7 @@ fn cells(dataset: &Dataset, scores: &Scores) -> Table {
         ["method"].into_iter().chain(figures.into_iter().step_by(step)).collect();
     let (name, features) = (dataset.name(), dataset.sample().x().columns());
     let (training, test) = (dataset.training_rows(), dataset.test_rows());
-    let origin = dataset.source().map(|(_, origin)| format!(" ({})", describe(origin).1));
+    let origin = dataset.source().map(|(_, origin)| format!(" ({})", describe(origin)));
     let title = format!(
         "{name}: {features} features, {training} training rows, {test} test rows{}",
         origin.unwrap_or_default()
