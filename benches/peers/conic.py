@@ -146,7 +146,8 @@ def logistic(data: Data) -> Iterator[Row]:
     yield compare(larger[0], Model(cost="lp:3"), 200, 30)
     published = Model(cost="l1", radius=0.1, flip_cost=1, fit_intercept=False)
     yield compare(gaussian("Gaussian", 10_000, 100), published, 200, 30)
-    for problem in (*data.problems("wine", "digits"), clusters(4000, 16, 26)):
+    many = [clusters(rows, 16, 26) for rows in (4000, 20_000)]
+    for problem in (*data.problems("wine", "digits"), *many):
         yield compare(problem, Model(), 200, 30)
 
 
